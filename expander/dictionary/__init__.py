@@ -1,0 +1,1 @@
+"""Short forms, their senses, and where they stand in a note."""

@@ -1,0 +1,1 @@
+"""The record that runs through everything, and the files that hold it."""
