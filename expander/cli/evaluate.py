@@ -1,0 +1,6 @@
+def evaluate() -> None:
+    raise NotImplementedError
+
+
+def review() -> None:
+    raise NotImplementedError

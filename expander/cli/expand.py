@@ -1,0 +1,2 @@
+def expand() -> None:
+    raise NotImplementedError

@@ -1,0 +1,2 @@
+def lookup() -> None:
+    raise NotImplementedError
