@@ -1,0 +1,1 @@
+"""Reverse substitution: turning plain prose into shorthand whose expansions are known."""
