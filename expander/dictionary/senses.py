@@ -1,12 +1,21 @@
 """The dictionary: which short forms exist and what each can mean."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from msgspec import Struct, json
+from msgspec.structs import replace
 
 from expander.dictionary.plurals import pluralize
+from expander.dictionary.words import is_word
+
+_RESPELLED = re.compile(
+    r"[a-z](?:\.(?:[a-z]|\d+[a-z]{1,2}))+\.?|ph\.d\.?|q\."  # b.i.d., q.8h.
+    r"|[a-z]-[a-z]{2,5}|t-[34]"  # T-max, T-4
+    r"|[a-z] [&+] [a-z]s?"
+)
 
 
 class Sense(Struct, frozen=True):
@@ -59,18 +68,35 @@ class Dictionary:
         """A short hash of the content, for signatures and manifests."""
         return hashlib.sha256(b"\n".join(sorted(map(json.encode, self)))).hexdigest()[:12]
 
+    @cached_property
+    def spaced_forms(self) -> re.Pattern[str]:
+        """Matches what may be one form although it holds a space: listed ones, and the likes of "I & D"."""
+        listed = sorted((key for key in self.entries if " " in key), key=len, reverse=True)
+        forms = "|".join([*map(re.escape, listed), "[a-z] [&+] [a-z]s?"])
+        return re.compile(rf"(?<![^\s(,;:])(?:{forms})(?![\w/'’@-]|\.\w)", re.IGNORECASE)
+
     def lookup(self, written: str) -> Entry | None:
-        """The entry for a form as someone wrote it: "PT", "b.i.d." or "UTIs"."""
+        """The entry for a form as someone wrote it: "PT", "b.i.d.", "T-max", "I & D" or "UTIs"."""
         key = fold(written)
-        entry = self.entries.get(key) or self.entries.get(key.replace(".", ""))
-        if entry is None and key.endswith("s") and (singular := self.entries.get(key[:-1])):
-            return Entry.of(
-                Sense(written, pluralize(sense.expansion), sense.commonness, sense.also_a_word)
+        entry = self.entries.get(key)
+        if entry is None and _RESPELLED.fullmatch(key):
+            entry = self.entries.get(key.replace(".", "").replace("-", "").replace(" ", ""))
+            if entry and "." not in key:  # "hepatitis A & E" only looks like one
+                return replace(entry, also_a_word=True)
+        if key.endswith("s") and (singular := self.entries.get(key[:-1])):
+            plurals = [
+                replace(sense, abbreviation=written, expansion=pluralize(sense.expansion), also_a_word=False)
                 for sense in singular.senses
-            )
+            ]
+            stem = written[:-1]
+            if written[-1] == "s" and len(stem) > 1 and not (stem.islower() or stem.istitle()):
+                listed = [sense for sense in entry.senses if sense.abbreviation == written] if entry else []
+                return Entry.of(listed + plurals)
+            if entry is None and len(stem) > 2 and not (singular.also_a_word or is_word(key)):
+                return replace(Entry.of(plurals), also_a_word=True)
         return entry
 
 
 def fold(written: str) -> str:
     """The key under which a short form is filed."""
-    return written.lower()
+    return written.lower().replace("’", "'").replace("\N{MICRO SIGN}", "\N{GREEK SMALL LETTER MU}")

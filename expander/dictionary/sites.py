@@ -1,10 +1,25 @@
 """Finding the places in a note that may be shorthand."""
 
 import re
+from collections.abc import Iterator
+from functools import lru_cache
+from heapq import merge
 
 from msgspec import Struct
 
-from expander.dictionary.senses import Dictionary, Entry
+from expander.dictionary.definitions import find_definitions
+from expander.dictionary.plurals import pluralize
+from expander.dictionary.protected import protected_spans
+from expander.dictionary.runs import Reading, read_run
+from expander.dictionary.senses import Dictionary, Entry, Sense
+from expander.dictionary.words import GRAMMAR_WORDS, in_capitals_passage
+
+_RUN = re.compile(r"\S+")
+_AFTER_NUMBER = re.compile(r"(?<=\d)|(?<=\d[ °])|(?<=\d °)")
+_BEFORE_NAME = re.compile(r"\. ?[A-Za-z]{3}")
+# Even in a passage of capitals, these may be the operating room, aortic stenosis and so on.
+_SHORTHAND_AMONG_CAPITALS = frozenset(("or", "as", "it"))
+_read_run = lru_cache(maxsize=1 << 15)(read_run)
 
 
 class Site(Struct, frozen=True):
@@ -14,11 +29,78 @@ class Site(Struct, frozen=True):
     end: int
     abbreviation: str
     entry: Entry
+    defined: bool = False
+    """The note has said what this means, and `entry` holds that alone."""
+
+
+UNLISTED = Entry.of(())
+"""The entry of a site that looks like shorthand but is in no dictionary."""
 
 
 def find_sites(text: str, dictionary: Dictionary) -> list[Site]:
-    return [
-        Site(*match.span(), match[0], entry)
-        for match in re.finditer(r"[A-Za-z/]+", text)
-        if (entry := dictionary.entries.get(match[0].lower()))
-    ]
+    """The sites that have senses, in order."""
+    return [site for site in scan(text, dictionary) if site.entry is not UNLISTED]
+
+
+def scan(text: str, dictionary: Dictionary) -> Iterator[Site]:
+    """All sites in order, the unlisted ones included."""
+    definitions = find_definitions(text, dictionary)
+    closed = merge(protected_spans(text), ((definition.start, definition.end) for definition in definitions))
+    upcoming = definitions[::-1]
+    defined: dict[str, str] = {}
+    for start, end, entry in _readings(text, closed, dictionary):
+        while upcoming and upcoming[-1].end <= start:
+            definition = upcoming.pop()
+            if len(definition.abbreviation) > 1:  # after "left (L)", "2 L" is still litres
+                defined[definition.abbreviation + "s"] = pluralize(definition.expansion)
+                defined[definition.abbreviation] = definition.expansion
+        form = text[start:end]
+        if entry and _is_plain_english(text, start, end, entry):
+            continue
+        if form in defined:
+            own = Sense(form, defined[form], commonness=5)
+            if entry and _AFTER_NUMBER.match(text, start):  # "heart rate (HR)" says little about "24 HR"
+                yield Site(start, end, form, Entry.of((own, *entry.senses)))
+            else:
+                yield Site(start, end, form, Entry.of((own,)), defined=True)
+        elif entry:
+            yield Site(start, end, form, entry)
+        elif not _is_name_or_word(text, start, end):
+            yield Site(start, end, form, UNLISTED)
+
+
+def _readings(text: str, closed: Iterator[tuple[int, int]], dictionary: Dictionary) -> Iterator[Reading]:
+    """Forms with spaces in them, and then each run between those, outside the closed spans."""
+    position = 0
+    for closed_start, closed_end in (*closed, (len(text), len(text))):
+        for phrase in dictionary.spaced_forms.finditer(text, position, closed_start):
+            if entry := dictionary.lookup(phrase[0]):
+                yield from _readings_of_runs(text, position, phrase.start(), dictionary)
+                yield Reading(*phrase.span(), entry)
+                position = phrase.end()
+        yield from _readings_of_runs(text, position, closed_start, dictionary)
+        position = max(position, closed_end)
+
+
+def _readings_of_runs(text: str, start: int, end: int, dictionary: Dictionary) -> Iterator[Reading]:
+    for run in _RUN.finditer(text, start, end):
+        for reading in _read_run(run[0], dictionary):
+            yield Reading(run.start() + reading.start, run.start() + reading.end, reading.entry)
+
+
+def _is_plain_english(text: str, start: int, end: int, entry: Entry) -> bool:
+    form = text[start:end]
+    if len(form) == 1 and form.isupper() and _BEFORE_NAME.match(text, end):  # "E. coli", "J. Smith"
+        return not _AFTER_NUMBER.match(text, start)
+    word = form.lower()
+    if word not in GRAMMAR_WORDS or (word == "in" and _AFTER_NUMBER.match(text, start)):
+        return False
+    if not form.isupper() or word == "i":
+        return True
+    return word not in _SHORTHAND_AMONG_CAPITALS and in_capitals_passage(text, start, end, also_a_word=True)
+
+
+def _is_name_or_word(text: str, start: int, end: int) -> bool:
+    """Among capitals, a form with a vowel is as likely a name or a slip of the keys as an acronym."""
+    has_vowel = not set(text[start:end]).isdisjoint("AEIOUY")
+    return has_vowel and in_capitals_passage(text, start, end, also_a_word=True)
