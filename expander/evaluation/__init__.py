@@ -1,0 +1,1 @@
+"""Scoring expansions against labels, and reporting the result."""

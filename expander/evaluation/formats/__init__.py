@@ -1,0 +1,1 @@
+"""The file formats that hold labels or predictions, one module each."""
