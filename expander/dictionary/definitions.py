@@ -35,17 +35,13 @@ def find_definitions(text: str, dictionary: Dictionary | None = None) -> list[De
         if brackets["short"]:
             clause = _PHRASE_BEFORE.match(text[reach : brackets.start()][::-1])
             end = brackets.start()
-            starts = [
-                word.start() for word in _WORD.finditer(text, end - (clause.end() if clause else 0), end)
-            ]
+            starts = [word.start() for word in _WORD.finditer(text, end - (clause.end() if clause else 0), end)]
             phrases = [(start, text[start:end]) for start in reversed(starts)]
             definitions += _define(text, brackets.span("short"), phrases, dictionary)
         if not (definitions and definitions[-1].start > brackets.start()):
             short = _SHORT_FORM_BEFORE.search(text, max(0, brackets.start() - 12), brackets.start())
             if short:
-                definitions += _define(
-                    text, short.span(1), [(brackets.start() + 1, brackets[0][1:-1])], dictionary
-                )
+                definitions += _define(text, short.span(1), [(brackets.start() + 1, brackets[0][1:-1])], dictionary)
     return definitions
 
 

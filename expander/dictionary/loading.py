@@ -33,9 +33,7 @@ def load_dictionary(overlay: str | Path | None = None, encoding: str = "utf-8") 
         if replaced.isdisjoint(_identity(sense.abbreviation, wording) for wording in (sense.expansion, ""))
     ]
     # "all" is still an English word when a user gives ALL a new sense.
-    added = [
-        replace(sense, also_a_word=True) if fold(sense.abbreviation) in words else sense for sense in added
-    ]
+    added = [replace(sense, also_a_word=True) if fold(sense.abbreviation) in words else sense for sense in added]
     return Dictionary(added + kept)
 
 

@@ -35,11 +35,9 @@ _AT_A_WORD = [
     r"^[A-Z]{2,3}/[a-z]{2,3}(?=\s{0,9}\Z)",  # a dictation's last line: author and typist
     rf"(?i:stage|grade|type|class|phase|factor|lead|group|tanner|vitamin|hepatitis|protein|nerves?|cn|vit|hep){_GAP}"
     r"(?P<label>(?:[IVX]{1,4}[A-Ca-c]?|[ivx]{2,4}|[A-Ea-eKS])(?:[-/][IVX]{1,4})?)\b(?![/&+.]\w)",
-    rf"\d{{1,2}}(?:st|nd|rd|th)?[ /-]?{_MONTH}\b|{_MONTH}\.?[ /-]?\d{{1,4}}\b{_NOT_A_DOSE}",
+    rf"\d{{1,2}}(?:st|nd|rd|th)?[ /-]?{_MONTH}\b|{_MONTH}\.?[ /-]?(?:\d\d?|\d{{4}})\b{_NOT_A_DOSE}",
 ]
-_PROTECTED = re.compile(
-    rf"(?=[\[_*{{@<&/])(?:{'|'.join(_BRACKETED)})|\b(?=\w)(?:{'|'.join(_AT_A_WORD)})", re.MULTILINE
-)
+_PROTECTED = re.compile(rf"(?=[\[_*{{@<&/])(?:{'|'.join(_BRACKETED)})|\b(?=\w)(?:{'|'.join(_AT_A_WORD)})", re.MULTILINE)
 _ADDRESS = re.compile(
     r"://|\bwww\.|[\w.+-]@[\w-]{1,63}\.[a-z]{2}|\w\.(?:com|org|net|edu|gov|info|io|nhs\.uk|co\.uk|pdf|docx?|txt|jpg|png)\b"
     r"|\b[a-z]:\\|\\\\\w",

@@ -1,6 +1,7 @@
 """Reading the short forms in one run of characters without spaces, such as "HTN/CAD," or "x48hr"."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from expander.dictionary.protected import is_address
@@ -11,9 +12,7 @@ LONGEST_RUN = 2_000
 """Anything longer is encoded data, not writing."""
 
 _LETTER = r"[A-Za-zµμ]"
-_JOINING = (
-    r"[\w\u0300-\u036f\u00ad\u200b-\u200d\u2060]"  # combining accents and invisible marks are part of a word
-)
+_JOINING = r"[\w\u0300-\u036f\u00ad\u200b-\u200d\u2060]"  # combining accents and invisible marks are part of a word
 _WORD = re.compile(rf"{_JOINING}+(?:['’`´](?={_LETTER})(?<=[^\W\d].){_JOINING}+)*")
 _ATOM = re.compile(rf"{_LETTER}+|\d+|.", re.DOTALL)
 _PLAIN = re.compile(rf"(?:{_LETTER}|[0-9²³])+")
@@ -59,6 +58,11 @@ def read_run(run: str, dictionary: Dictionary) -> tuple[Reading, ...]:
     return best[0][1]
 
 
+def unsplittable_words(text: str) -> Iterator[re.Match[str]]:
+    """Contractions, accented words and identifiers."""
+    return (word for word in _WORD.finditer(text) if not _PLAIN.fullmatch(word[0]))
+
+
 def _cuts(run: str, dictionary: Dictionary) -> list[int]:
     """The places where a short form may start or end."""
     cuts = set(range(len(run) + 1))
@@ -99,7 +103,9 @@ def _stands_alone(run: str, start: int, end: int, entry: Entry) -> bool:
         return False
     if before[-1:] in ("'", "’") and before[:1].isalpha():
         return False
-    if form == "&":  # "AT&T"
+    if after[:1] == "&" and len(form) <= 2 and _lone_letter(run, end + 1):  # "AT&T"
+        return False
+    if form == "&":
         return not (_lone_letter(run, start - 1) or _lone_letter(run, end))
     if form in ("#", "@"):  # "###", "C#"
         return form not in (before[-1:], after[:1]) and not _lone_letter(run, start - 1)

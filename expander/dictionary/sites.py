@@ -7,14 +7,15 @@ from heapq import merge
 
 from msgspec import Struct
 
-from expander.dictionary.definitions import find_definitions
+from expander.dictionary.definitions import Definition, find_definitions
 from expander.dictionary.plurals import pluralize
-from expander.dictionary.protected import protected_spans
-from expander.dictionary.runs import Reading, read_run
+from expander.dictionary.protected import is_address, protected_spans
+from expander.dictionary.runs import Reading, read_run, unsplittable_words
 from expander.dictionary.senses import Dictionary, Entry, Sense
-from expander.dictionary.words import GRAMMAR_WORDS, in_capitals_passage
+from expander.dictionary.words import GRAMMAR_WORDS, in_capitals_passage, looks_like_shorthand
 
 _RUN = re.compile(r"\S+")
+_PUNCTUATION = "\"'“”‘’()[],.;:!?"
 _AFTER_NUMBER = re.compile(r"(?<=\d)|(?<=\d[ °])|(?<=\d °)")
 _BEFORE_NAME = re.compile(r"\. ?[A-Za-z]{3}")
 # Even in a passage of capitals, these may be the operating room, aortic stenosis and so on.
@@ -45,10 +46,9 @@ def find_sites(text: str, dictionary: Dictionary) -> list[Site]:
 def scan(text: str, dictionary: Dictionary) -> Iterator[Site]:
     """All sites in order, the unlisted ones included."""
     definitions = find_definitions(text, dictionary)
-    closed = merge(protected_spans(text), ((definition.start, definition.end) for definition in definitions))
     upcoming = definitions[::-1]
     defined: dict[str, str] = {}
-    for start, end, entry in _readings(text, closed, dictionary):
+    for start, end, entry in _readings(text, definitions, dictionary):
         while upcoming and upcoming[-1].end <= start:
             definition = upcoming.pop()
             if len(definition.abbreviation) > 1:  # after "left (L)", "2 L" is still litres
@@ -65,25 +65,39 @@ def scan(text: str, dictionary: Dictionary) -> Iterator[Site]:
                 yield Site(start, end, form, Entry.of((own,)), defined=True)
         elif entry:
             yield Site(start, end, form, entry)
-        elif not _is_name_or_word(text, start, end):
+        elif looks_like_shorthand(form) and not _is_name_or_word(text, start, end):
             yield Site(start, end, form, UNLISTED)
 
 
-def _readings(text: str, closed: Iterator[tuple[int, int]], dictionary: Dictionary) -> Iterator[Reading]:
+def closed_spans(text: str, dictionary: Dictionary) -> Iterator[tuple[int, int]]:
+    """Where nothing may be expanded, for a method that finds its own sites."""
+    yield from protected_spans(text)
+    yield from ((definition.start, definition.end) for definition in find_definitions(text, dictionary))
+    yield from (run.span() for run in _RUN.finditer(text) if is_address(run[0]))
+    yield from (word.span() for word in unsplittable_words(text) if not dictionary.lookup(word[0]))
+
+
+def _readings(text: str, definitions: list[Definition], dictionary: Dictionary) -> Iterator[Reading]:
     """Forms with spaces in them, and then each run between those, outside the closed spans."""
+    closed = merge(protected_spans(text), ((definition.start, definition.end) for definition in definitions))
+    local = {definition.abbreviation + ending for definition in definitions for ending in ("", "s")}
     position = 0
     for closed_start, closed_end in (*closed, (len(text), len(text))):
         for phrase in dictionary.spaced_forms.finditer(text, position, closed_start):
             if entry := dictionary.lookup(phrase[0]):
-                yield from _readings_of_runs(text, position, phrase.start(), dictionary)
+                yield from _readings_of_runs(text, position, phrase.start(), dictionary, local)
                 yield Reading(*phrase.span(), entry)
                 position = phrase.end()
-        yield from _readings_of_runs(text, position, closed_start, dictionary)
+        yield from _readings_of_runs(text, position, closed_start, dictionary, local)
         position = max(position, closed_end)
 
 
-def _readings_of_runs(text: str, start: int, end: int, dictionary: Dictionary) -> Iterator[Reading]:
+def _readings_of_runs(text: str, start: int, end: int, dictionary: Dictionary, local: set[str]) -> Iterator[Reading]:
     for run in _RUN.finditer(text, start, end):
+        if local and (form := run[0].strip(_PUNCTUATION)) in local:
+            at = run.start() + run[0].index(form)
+            yield Reading(at, at + len(form), dictionary.lookup(form))
+            continue
         for reading in _read_run(run[0], dictionary):
             yield Reading(run.start() + reading.start, run.start() + reading.end, reading.entry)
 

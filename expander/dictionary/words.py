@@ -32,7 +32,9 @@ def looks_like_shorthand(letters: str) -> bool:
     lower = letters.lower()
     if len(set(lower)) < 2 or is_word(letters):
         return False
-    return letters.isupper() or set(lower).isdisjoint("aeiouy")
+    return (letters.removesuffix("s").isupper() and len(letters) > 1 + letters.endswith("s")) or set(lower).isdisjoint(
+        "aeiouy"
+    )
 
 
 def in_capitals_passage(text: str, start: int, end: int, *, also_a_word: bool) -> bool:

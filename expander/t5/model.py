@@ -79,9 +79,7 @@ def save_model(model: Model, folder: Path, *, int8: bool = False) -> None:
     (folder / "spiece.model").write_bytes(model.vocabulary.sentencepiece_model)
     # Under the usual name, Transformers would load int8 weights without their scales and not complain.
     path = folder / ("model.int8.safetensors" if int8 else "model.safetensors")
-    path.write_bytes(
-        safetensors.numpy.save(quantize(model.weights) if int8 else model.weights, {"format": "pt"})
-    )
+    path.write_bytes(safetensors.numpy.save(quantize(model.weights) if int8 else model.weights, {"format": "pt"}))
 
 
 def _locate(source: str | Path) -> Path:
@@ -115,9 +113,7 @@ def _read_folder(folder: Path, name: str) -> Model:
         raise InputError(f"it has format version {version}, and this release reads {FORMAT_VERSION}")
     stored["num_decoder_layers"] = stored.get("num_decoder_layers") or stored.get("num_layers")
     # Transformers 5 always writes tie_word_embeddings=true, and keeps the old meaning under this name.
-    stored["tie_word_embeddings"] = stored.get(
-        "scale_decoder_outputs", stored.get("tie_word_embeddings", True)
-    )
+    stored["tie_word_embeddings"] = stored.get("scale_decoder_outputs", stored.get("tie_word_embeddings", True))
     config = msgspec.convert(stored, T5Config)
     formats = msgspec.convert(stored.get("expander", {}), Training).formats
     return Model(name, config, _read_weights(folder), _read_vocabulary(folder), formats)

@@ -133,13 +133,9 @@ class RelativeBias(nnx.Module):
         count = self.table.shape[0] // (2 if self.both_ways else 1)
         distance = np.abs(ahead) if self.both_ways else np.maximum(-ahead, 0)
         exact = count // 2
-        ratio = np.log(np.maximum(distance, exact).astype(np.float32) / exact) / np.float32(
-            np.log(self.reach / exact)
-        )
+        ratio = np.log(np.maximum(distance, exact).astype(np.float32) / exact) / np.float32(np.log(self.reach / exact))
         far = np.minimum(exact + (ratio * (count - exact)).astype(int), count - 1)
-        buckets: np.ndarray = np.where(distance < exact, distance, far) + count * (
-            self.both_ways & (ahead > 0)
-        )
+        buckets: np.ndarray = np.where(distance < exact, distance, far) + count * (self.both_ways & (ahead > 0))
         return buckets
 
 
@@ -190,9 +186,7 @@ class T5(nnx.Module):
     ) -> tuple[Array, Cache]:
         """[B, Q, D] states, each predicting the token after its own. With a cache, `slots` [B, Q] says where they go."""
         rows = jnp.arange(len(targets.tokens))[:, None]
-        positions = (
-            targets.positions if cache is None else cache.positions.at[rows, slots].set(targets.positions)
-        )
+        positions = targets.positions if cache is None else cache.positions.at[rows, slots].set(targets.positions)
         bias = self.decoder_bias(positions[:, None] - targets.positions[:, :, None])
         bias = jnp.where(targets.visible[:, None], bias, _HIDDEN)
         cross_bias = _same_text(targets.segments, memory.segments)
@@ -233,9 +227,7 @@ def random_t5(config: T5Config, seed: int) -> T5:
     generator = np.random.default_rng(seed)
 
     def init(shape: tuple[int, ...], deviation: float) -> Array:
-        return jnp.asarray(
-            generator.normal(0, deviation, shape) if deviation else np.ones(shape), jnp.float32
-        )
+        return jnp.asarray(generator.normal(0, deviation, shape) if deviation else np.ones(shape), jnp.float32)
 
     return T5(config, init)
 

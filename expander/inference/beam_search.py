@@ -1,0 +1,75 @@
+"""Free beam search over the whole vocabulary, with the input as a draft of the output."""
+
+import math
+from collections.abc import Generator, Sequence
+from typing import NamedTuple
+
+from expander.inference.batching import Prefix
+from expander.t5.vocabulary import END, PAD
+
+_GUESSED = 7
+
+NextTokens = tuple[list[int], list[float]]
+
+
+class Hypothesis(NamedTuple):
+    score: float
+    """The summed log-likelihood."""
+    prefix: Prefix
+    """Starts with the decoder's start token."""
+    token_scores: tuple[float, ...]
+    copied: int
+    """How far it has come in the input: a hint for guessing, with no effect on the result."""
+
+
+def beam_search(
+    source: Sequence[int], beams: int, longest: int, floor: float = -math.inf
+) -> Generator[list[Prefix], list[NextTokens], list[Hypothesis]]:
+    """The best outputs of at most `longest` tokens, best first. Each prefix needs its `beams + 1` best tokens.
+
+    A rewrite mostly copies, so whenever a prefix has to be read, the input's next tokens are read behind it in
+    the same step. That saves steps and changes no result. A beam other than the leader is dropped once it is
+    both under `floor` and that far behind the leader.
+    """
+    known: dict[Prefix, NextTokens] = {}
+    live = [Hypothesis(0.0, (PAD,), (), 0)]
+    finished: list[Hypothesis] = []
+    while live:
+        if unread := [hypothesis for hypothesis in live if hypothesis.prefix not in known]:
+            wanted = [prefix for hypothesis in unread for prefix in _with_guesses(hypothesis, source, longest)]
+            known.update(zip(wanted, (yield wanted), strict=True))
+        steps = [
+            (hypothesis.score + score, score, token, hypothesis)
+            for hypothesis in live
+            for token, score in zip(*known[hypothesis.prefix], strict=True)
+        ]
+        steps.sort(key=lambda step: -step[0])
+        leader = max(steps[0][0], finished[0].score) if finished else steps[0][0]
+        live = []
+        for rank, (total, score, token, parent) in enumerate(steps):
+            if len(live) == beams or total < leader + floor:
+                break
+            copied = _follow(source, parent.copied, token)
+            child = Hypothesis(total, (*parent.prefix, token), (*parent.token_scores, score), copied)
+            if token != END and len(child.token_scores) < longest:
+                live.append(child)
+            elif rank < beams:
+                finished = sorted([*finished, child], key=lambda hypothesis: -hypothesis.score)[:beams]
+        if live and len(finished) == beams and live[0].score <= finished[-1].score:
+            break
+    return finished
+
+
+def _with_guesses(hypothesis: Hypothesis, source: Sequence[int], longest: int) -> list[Prefix]:
+    prefixes = [hypothesis.prefix]
+    for token in source[hypothesis.copied : hypothesis.copied + _GUESSED]:
+        if token == END or len(prefixes[-1]) == longest:
+            break
+        prefixes.append((*prefixes[-1], token))
+    return prefixes
+
+
+def _follow(source: Sequence[int], copied: int, token: int) -> int:
+    """Step past `token` if the input has it soon, which skips an abbreviation that has just been written out."""
+    ahead = source[copied : copied + _GUESSED]
+    return copied + ahead.index(token) + 1 if token in ahead else copied
