@@ -1,0 +1,1 @@
+"""Web-scale reverse substitution as an Apache Beam job."""

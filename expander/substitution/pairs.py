@@ -78,6 +78,7 @@ class Credit(Struct, frozen=True):
     creators: str = ""
     licence: str = ""
     licence_confirmed: bool = False
+    origin: str = ""
 
 
 class Manifest(Struct, frozen=True, kw_only=True):

@@ -1,0 +1,84 @@
+"""Labelling the sites that were in a text before any substitution.
+
+Left without a label they would teach a model to pass over shorthand, and a guessed label would teach it
+worse. So a site is "leave it" or known only where that is plain, and otherwise unknown.
+"""
+
+import re
+from collections.abc import Iterator
+from operator import attrgetter
+
+from expander.dictionary.senses import Dictionary
+from expander.dictionary.sites import Site, find_sites
+from expander.records.note import LEAVE, Expansion, Note
+
+_SHORT_WORDS = re.compile("[Bb]y|[Gg]o|[Hh]i|[Mm]y|[Oo][fh]|[Tt]o|[Uu][mps]|[Ww]e")
+# The dictionary calls these words too, but in prose they are as likely to be shorthand.
+_CLIPPINGS = re.compile(
+    "abs|admin|amp|asp|avail|bid|bio|caps?|cardio|cipro|cor|covid|demo|doc|ect|etc|exams?|fib|flex|flu|gent|"
+    "hemi|inc|ins|labs?|lat|lymph|max|micro|mins?|mon|mono|mrs|neo|norm|pap|para|path|peri|poly|post|pre|"
+    "prep|quads?|ref|regs?|reps?|rheum|sats?|script|spec|stat|stim|tabs?|tech|temps?|vac|vent|echo|[ivx]+|"
+    "jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec|wed|fri",
+    re.IGNORECASE,
+)
+_TITLE = re.compile(r"\b(?:Dr|Mr|Mrs|Ms|Prof)\.? $")
+_LABELLED = re.compile(
+    r"\b(?:appendix|arm|class|factor|figure|grade|group|hepatitis|influenza|lead|level|panel|part|phase|"
+    r"protein|stage|table|type|vitamin)s? $",
+    re.IGNORECASE,
+)
+_LABEL = re.compile(r"[A-Z]|[IVX]{2,4}")
+_AFTER_LETTER = re.compile(r"[ -](?:cells?|lymphocytes?|waves?|rays?)\b")
+_REACH = 12
+_USUAL_SENSE = 4
+
+
+def label_sites(note: Note, dictionary: Dictionary, label_known: bool = True) -> Note:
+    """Add a span for each site that has none: "leave it", its only sense, or unknown."""
+    return _with_spans(note, [_label(note.text, site, label_known) for site in _unlabelled(note, dictionary)])
+
+
+def leave_other_sites(note: Note, dictionary: Dictionary) -> Note:
+    """For a note whose shorthand is all marked up: every other site is to be left alone."""
+    sites = _unlabelled(note, dictionary)
+    return _with_spans(note, [Expansion(site.start, site.end, site.abbreviation, LEAVE) for site in sites])
+
+
+def _unlabelled(note: Note, dictionary: Dictionary) -> Iterator[Site]:
+    taken = bytearray(len(note.text))
+    for span in note.expansions:
+        taken[span.start : span.end] = b"\1" * (span.end - span.start)
+    return (site for site in find_sites(note.text, dictionary) if taken.find(1, site.start, site.end) < 0)
+
+
+def _with_spans(note: Note, spans: list[Expansion]) -> Note:
+    return Note(note.text, tuple(sorted([*note.expansions, *spans], key=attrgetter("start"))))
+
+
+def _label(text: str, site: Site, label_known: bool) -> Expansion:
+    if _is_plainly_a_word(text, site):
+        return Expansion(site.start, site.end, site.abbreviation, LEAVE)
+    sense, *others = site.entry.senses
+    if (
+        label_known
+        and not (others or site.entry.also_a_word)
+        and sense.commonness >= _USUAL_SENSE
+        and site.abbreviation == sense.abbreviation
+    ):
+        return Expansion(site.start, site.end, site.abbreviation, sense.expansion)
+    return Expansion(site.start, site.end, site.abbreviation, LEAVE, optional=True)
+
+
+def _is_plainly_a_word(text: str, site: Site) -> bool:
+    """Whether a site is an ordinary word, a name ("Dr. Wu") or a label ("vitamin D")."""
+    written = site.abbreviation
+    if not written.isalpha():
+        return False
+    reach = max(0, site.start - _REACH)
+    if _LABEL.fullmatch(written):
+        return bool(_LABELLED.search(text, reach, site.start) or _AFTER_LETTER.match(text, site.end))
+    if written.istitle() and _TITLE.search(text, reach, site.start):
+        return True
+    if len(written) <= 2:
+        return bool(_SHORT_WORDS.fullmatch(written)) or (written == "am" and text.endswith("I ", 0, site.start))
+    return site.entry.also_a_word and written[1:].islower() and not _CLIPPINGS.fullmatch(written)

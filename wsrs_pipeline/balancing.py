@@ -1,0 +1,152 @@
+"""The core of the job: from documents to balanced pairs."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from random import Random
+from typing import Any, NamedTuple
+
+import apache_beam as beam
+import numpy as np
+from apache_beam.pvalue import AsDict, AsSingleton
+from msgspec.structs import replace
+
+from expander.records.markup import parse_marked_line
+from expander.records.note import LEAVE, Note
+from expander.records.splice import splice
+from expander.substitution.labelling import leave_other_sites
+from expander.substitution.pairs import VALIDATION, Pair
+from expander.substitution.substitute import Substitution, substitute
+from wsrs_pipeline import lottery
+from wsrs_pipeline.job import Job, count, drop
+from wsrs_pipeline.lottery import Integers, Quotas
+from wsrs_pipeline.snippets import Batch, DistinctSnippets, Document
+
+PairBatch = tuple[str, list[Pair]]
+"""A split's name, and some of its pairs."""
+_FANOUT = 64
+
+
+class Balanced(NamedTuple):
+    pairs: beam.PCollection[PairBatch]
+    quotas: beam.PCollection[Quotas]
+
+
+def make_pairs(documents: beam.PCollection[Document], job: Job) -> Balanced:
+    """Count the senses, let each draw its snippets, and substitute. Only side inputs join the steps."""
+    senses = len(job.long_forms.senses)
+    batches = documents | DistinctSnippets(job)
+    bounded_quotas = (
+        batches
+        | "Count senses" >> beam.Map(lottery.count_senses, job)
+        | "Sum senses" >> sum_arrays((2, senses))
+        | "Set quotas" >> beam.Map(lottery.set_quotas, job)
+    )
+    cutoffs = (
+        batches
+        | "Find contenders" >> beam.FlatMap(lottery.contenders, job, AsSingleton(bounded_quotas))
+        # A group is little more than one sense's quota of numbers, however large the corpus.
+        | "Group contenders" >> beam.GroupByKey()
+        | "Find cut-offs" >> beam.Map(_find_cutoff, AsSingleton(bounded_quotas))
+    )
+    quotas = bounded_quotas | "Set cut-offs" >> beam.Map(_set_cutoffs, AsDict(cutoffs))
+    rates = (
+        batches
+        | "Count drawn" >> beam.Map(lottery.count_drawn, job, AsSingleton(quotas))
+        | "Sum drawn" >> sum_arrays((senses + 2,))
+        | "Set rates" >> beam.Map(lottery.substitution_rates, job)
+    )
+    pairs = batches | "Substitute" >> beam.FlatMap(_substitute, job, AsSingleton(quotas), AsSingleton(rates))
+    return Balanced(pairs, quotas)
+
+
+@beam.ptransform_fn
+def sum_arrays(arrays: Any, shape: tuple[int, ...]) -> Any:
+    """Add up in two steps, so that no key is hot. Beam's `with_fanout` stalls its local runner here."""
+
+    def add(addends: Iterable[Integers]) -> Integers:
+        return sum(addends, np.zeros(shape, np.int64))
+
+    return (
+        arrays
+        | "Key" >> beam.Map(lambda array: (int(array.sum()) % _FANOUT, array))
+        | "Subtotal" >> beam.CombinePerKey(add)
+        | beam.Values()
+        | "Total" >> beam.CombineGlobally(add)
+    )
+
+
+def count_examples(batch: PairBatch, job: Job) -> Integers:
+    """For each sense, the pairs that show it."""
+    sense_of = job.long_forms.sense_of
+    shown = [
+        sense
+        for pair in batch[1]
+        for sense in {sense_of(s.abbreviation, s.expansion) for s in pair.abbreviated.expansions if s.expansion}
+        if sense is not None
+    ]
+    return np.bincount(np.array(shown, np.int64), minlength=len(job.long_forms.senses))
+
+
+def _find_cutoff(group: tuple[int, Iterable[float]], quotas: Quotas) -> tuple[int, float]:
+    sense, tickets = group
+    return sense, max(sorted(tickets)[: quotas.pairs[sense]], default=0.0)
+
+
+def _set_cutoffs(quotas: Quotas, cutoffs: dict[int, float]) -> Quotas:
+    exact = quotas.cutoffs.copy()
+    exact[list(cutoffs)] = list(cutoffs.values())
+    return quotas._replace(cutoffs=exact)
+
+
+def _substitute(batch: Batch, job: Job, quotas: Quotas, rates: tuple[list[float], float]) -> Iterator[PairBatch]:
+    recipe, long_forms = job.recipe, job.long_forms
+    sense_rates, prose_rate = rates
+    pairs: dict[str, list[Pair]] = {recipe.split: [], VALIDATION: []}
+    undrawn = repeated = 0
+    for (number, is_marked, held_out, text), digest, is_prose, copies in zip(
+        batch.snippets, batch.digests.tolist(), batch.is_prose, lottery.draw(batch, job, quotas), strict=True
+    ):
+        source = recipe.sources[number]
+        as_prose = is_prose and len(copies) < recipe.balance.max_copies and digest < prose_rate * 2**63
+        if is_marked and (marked := parse_marked_line(text)):
+            notes = [leave_other_sites(marked, long_forms.dictionary)] * len(copies)
+        elif copies or as_prose:
+            rng = Random(digest)
+            options = [Substitution(recipe.balance.rate, sense_rates, senses, source.label_known) for senses in copies]
+            options += [Substitution(rate=0, label_known=source.label_known)] if as_prose else []
+            notes = [substitute(text, long_forms, rng, each) for each in options]
+        else:
+            undrawn += 1
+            continue
+        repeated += len(notes) - 1
+        for note in map(_in_lower_case, notes) if recipe.snippets.lowercase else notes:
+            pair = Pair(splice(note).expanded_text, note, source.name)
+            pairs[VALIDATION if held_out else recipe.split].append(pair)
+    drop("snippet drawn by no sense", undrawn)
+    count("pairs that repeat a snippet", repeated)
+    for split, made in pairs.items():
+        if made:
+            _count_pairs(made)
+            yield split, made
+
+
+def _count_pairs(pairs: list[Pair]) -> None:
+    for source, amount in Counter(pair.source for pair in pairs).items():
+        count(f"pairs from {source}", amount)
+    spans = [span for pair in pairs for span in pair.abbreviated.expansions]
+    unknown = sum(span.optional for span in spans)
+    to_leave = sum(span.expansion == LEAVE and not span.optional for span in spans)
+    count("pairs", len(pairs))
+    count("pairs with nothing to expand", sum(pair.original == pair.abbreviated.text for pair in pairs))
+    count("spans to expand", len(spans) - unknown - to_leave)
+    count("spans to leave", to_leave)
+    count("spans unknown", unknown)
+
+
+def _in_lower_case(note: Note) -> Note:
+    text = note.text.replace("İ", "I").lower()  # the one letter that grows, which would move the spans
+    spans = (
+        replace(span, abbreviation=text[span.start : span.end], expansion=span.expansion.lower())
+        for span in note.expansions
+    )
+    return Note(text, tuple(spans))

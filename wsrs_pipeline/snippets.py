@@ -1,0 +1,90 @@
+"""From documents to batches of distinct snippets, each with the long forms that it holds."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import apache_beam as beam
+import numpy as np
+from numpy.typing import NDArray
+
+from expander.substitution.snippets import cut_snippets, write_out_definitions
+from wsrs_pipeline.job import Job, count, drop
+
+_BATCH_SIZE = 2000
+_LOOKS_LIKE_SHORTHAND = re.compile(r"[A-Z][A-Z0-9]|\d ?[a-z]{1,4}\b")
+
+Document = tuple[int, bool, str]
+"""A source's place in the recipe, whether the text is marked up, and the text. Beam is fastest on tuples."""
+Snippet = tuple[int, bool, bool, str]
+"""The same, and before the text whether its document is held out for validation."""
+
+
+class Batch(NamedTuple):
+    """Snippets side by side, so that counting and drawing are array operations."""
+
+    snippets: list[Snippet]
+    digests: NDArray[np.uint64]
+    is_prose: NDArray[np.bool_]
+    """Whether a snippet could serve as one with nothing to expand."""
+    forms: NDArray[np.int32]
+    """Every long form found, snippet after snippet."""
+    form_counts: NDArray[np.int32]
+
+
+class DistinctSnippets(beam.PTransform):  # type: ignore[type-arg]
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self._job = job
+
+    def expand(self, documents: beam.PCollection[Document]) -> beam.PCollection[Batch]:
+        batches: beam.PCollection[Batch] = (
+            documents
+            | "Cut" >> beam.FlatMap(_cut, self._job)
+            # Of equal snippets the first source's is kept, and training's before validation's.
+            | "Drop duplicates" >> beam.CombinePerKey(min)
+            | "Batch" >> beam.BatchElements(_BATCH_SIZE, _BATCH_SIZE, record_metrics=False)
+            | "Find long forms" >> beam.Map(_find_long_forms, self._job)
+        )
+        return batches
+
+
+def _cut(document: Document, job: Job) -> Iterator[tuple[int, Snippet]]:
+    source, is_marked, text = document
+    recipe, settings = job.recipe, job.recipe.snippets
+    count("documents")
+    count("characters", len(text))
+    held_out = job.digest(f"document {text}") < recipe.validation_share * 2**63
+    if is_marked:
+        snippets = [text]
+    else:
+        if settings.write_out_definitions:
+            text = write_out_definitions(text, job.long_forms.dictionary)
+        cut = list(cut_snippets(text, settings.max_sentences, settings.max_characters, recipe.seed))
+        fitting = [snippet for snippet in cut if len(snippet) <= settings.max_characters]
+        snippets = [s for s in fitting if len(s.split(maxsplit=settings.min_words)) >= settings.min_words]
+        drop("sentence too long", len(cut) - len(fitting))
+        drop("snippet too short", len(fitting) - len(snippets))
+    count("snippets", len(snippets))
+    for snippet in snippets:
+        digest = job.digest(snippet.lower() if settings.lowercase else snippet)
+        yield digest, (source, is_marked, held_out, snippet)
+
+
+def _find_long_forms(keyed: Sequence[tuple[int, Snippet]], job: Job) -> Batch:
+    count("distinct snippets", len(keyed))
+    find = job.long_forms.find
+    forms: list[int] = []
+    form_counts, is_prose = [], []
+    for _, (_, is_marked, _, text) in keyed:
+        found = [] if is_marked else find(text)
+        forms += [match[0] for match in found]
+        form_counts.append(len(found))
+        is_prose.append(not (is_marked or _LOOKS_LIKE_SHORTHAND.search(text)))
+    return Batch(
+        [snippet for _, snippet in keyed],
+        np.array([digest for digest, _ in keyed], np.uint64),
+        np.array(is_prose),
+        np.array(forms, np.int32),
+        np.array(form_counts, np.int32),
+    )
