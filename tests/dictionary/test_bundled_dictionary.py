@@ -65,9 +65,7 @@ def test_no_text_is_empty_or_has_stray_spaces(rows):
 
 def test_text_is_printable_and_composed(rows):
     texts = [field for row in rows for field in row]
-    assert [
-        text for text in texts if not (text.isprintable() and unicodedata.is_normalized("NFC", text))
-    ] == []
+    assert [text for text in texts if not (text.isprintable() and unicodedata.is_normalized("NFC", text))] == []
 
 
 def test_an_expansion_is_fit_to_stand_in_a_sentence(rows):
