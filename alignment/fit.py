@@ -7,7 +7,7 @@ stands for it ("q", "every"), cheap further inside a word, and dear where no wor
 import numpy as np
 
 from alignment.compiled import Floats, Integers, compiled
-from alignment.forms import LABEL, LISTED_ONLY, WORD, Forms, extend_fingerprint
+from alignment.forms import LABEL, LISTED_ONLY, SHORTHAND, WORD, Forms, extend_fingerprint
 from alignment.lexicon import BINDING_WORDS, LEADING_WORDS, READINGS
 from alignment.tokens import DIGITS, INITIAL_MASK, LETTERS, SYMBOL, Tokens, tokenize
 
@@ -22,7 +22,9 @@ _MISSED_LETTER = 0.55
 _MISSED_INITIAL = 0.8
 _MISSED_ENDING = 0.25  # the x of "hx" and the s of "UTIs"
 _MISSED_DIGIT = 0.9
+_OPAQUE = 1.5  # all the letters together, as in "gtt" for "drops"
 _SPARE_WORD = 0.6
+_SPARE_COMMA = 0.4
 _SPARE_LINK = 0.2
 _SPARE_NUMBER = 1.5
 _LOOSE_END = 0.9
@@ -75,7 +77,7 @@ def spell(original: Tokens, forms: Forms, form: int, letters: Integers, misses: 
                 miss = _MISSED_DIGIT if count else _MISSED_DIGIT * 3
             elif count and (letter == ord("x") or (letter == ord("s") and position == original.ends[last - 1] - 1)):
                 miss = _MISSED_ENDING
-            elif forms.shapes[form] == WORD:
+            elif forms.shapes[form] == WORD and not (letter == ord("a") and count > 3):  # "gynae"
                 miss = NEVER
             else:
                 miss = _MISSED_LETTER if count else _MISSED_INITIAL
@@ -105,7 +107,12 @@ def price_expansions(
     dealt[0, 0] = 0.0
     for letter in range(count):
         dealt[0, letter + 1] = dealt[0, letter] + misses[letter]
+    has_number = np.count_nonzero(original.kinds[first:last] == DIGITS) > 0
+    if shape >= SHORTHAND and not has_number:
+        dealt[0, count] = min(dealt[0, count], _OPAQUE)
     fingerprint, written, copied, brackets, surcharge = forms.spellings[form], 0, 0, 0, _PAIR
+    if has_number and (_touches_number(original, first, first - 1) or _touches_number(original, last - 1, last)):
+        surcharge += _COPIED_EDGE * 2  # "G2P1" is two short forms and two counts
     readable = shape != LISTED_ONLY and expanded.kinds[start] != SYMBOL
     for token in range(start, start + len(prices)):
         key, kind = expanded.keys[token], expanded.kinds[token]
@@ -120,7 +127,7 @@ def price_expansions(
             symbol = key & INITIAL_MASK
             brackets += (symbol == ord("(")) - (symbol == ord(")"))
             readable = readable and brackets >= 0 and _among(symbol, _INNER_PUNCTUATION)
-            surcharge += _COPIED_TOKEN * 2 if is_copy else _SPARE_LINK / 2
+            surcharge += _COPIED_TOKEN * 2 if is_copy else _SPARE_COMMA if symbol == ord(",") else _SPARE_LINK / 2
             if symbol == ord(")"):
                 price = dealt[0, count]
         elif readable:
@@ -128,7 +135,9 @@ def price_expansions(
             surcharge += _COPIED_TOKEN * (is_copy and kind == LETTERS)
             surcharge += _COPIED_EDGE * (token == start and key == original.keys[first] and kind == DIGITS)
             price = _deal(expanded, token, token == start, shape == WORD, letters, misses, dealt)
-            price += _COPIED_EDGE * (key == original.keys[last - 1] and kind == DIGITS)
+            if key == original.keys[last - 1] and kind == DIGITS:
+                names_one = shape == LABEL and token > start + 1  # "heart sound 1", but not "day 1"
+                price += -_INNER_LETTER if names_one else _COPIED_EDGE
         if copied >= last - first:  # the form is still there, whole
             repeats_label = shape == LABEL and token - start == last - first and is_copy
             if not repeats_label or expanded.kinds[start] != LETTERS or _among(expanded.keys[start], _LEADING):
@@ -140,6 +149,13 @@ def price_expansions(
         place = np.searchsorted(forms.listed, fingerprint)
         if place < len(forms.listed) and forms.listed[place] == fingerprint:
             prices[token - start] = LISTED_TOKEN * max(1, np.count_nonzero(original.kinds[first:last] != SYMBOL))
+
+
+@compiled
+def _touches_number(tokens: Tokens, token: int, neighbour: int) -> bool:
+    if not 0 <= neighbour < len(tokens.kinds) or tokens.kinds[neighbour] != DIGITS:
+        return False
+    return bool(tokens.ends[min(token, neighbour)] == tokens.starts[max(token, neighbour)])
 
 
 @compiled

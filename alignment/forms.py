@@ -16,9 +16,12 @@ LISTED_ONLY, WORD, SHORTHAND, LABEL = range(4)
 """What a form may pair with: only what the dictionary lists; also what its letters fit;
 any longer phrase; any longer phrase, even one that repeats it ("k", "vitamin k")."""
 
+_CAPITALISED_WORD = 4
+
 MAX_FORM_TOKENS = 9
 MAX_FORM_CHARACTERS = 40
 _MAX_UNLISTED_CHARACTERS = 16
+_NEARBY = 12
 _PIECE = r"(?:[^\W\d_]+|\d{1,2})"
 _WELL_FORMED = re.compile(
     rf"[@&+]?{_PIECE}(?:[-/.&+:'’]?{_PIECE})*[.&]?|[-+]ve|[a-z]/|\+/-|\?+|\++|[^\w\s]", re.IGNORECASE
@@ -26,7 +29,8 @@ _WELL_FORMED = re.compile(
 # A quantity is never part of an unlisted form: were the model to lose it, the note would too.
 _QUANTITY = re.compile(r"\d+|\d\d+[^/].*|\d[.:-].*|.*\d[.:-]\d.*|.*\d\.|x\d.*", re.IGNORECASE)
 _LABEL = re.compile(r"[b-hj-z]|[a-z]\d+[a-z]?", re.IGNORECASE)
-_CLIPPED = re.compile(r"(?:[^aeiouylnrwd]d|[jqv])$", re.IGNORECASE)  # no English word ends like "recvd"
+# "recvd", "xfer", "w/food"
+_UNLIKE_A_WORD = re.compile(r"(?:[^aeiouylnrwd]d|[jqv])$|^x[^aeiouy-]|^(?:[wpcs]/|[@&+])\w", re.IGNORECASE)
 _VOWEL = re.compile("[aeiouy]", re.IGNORECASE)
 
 
@@ -50,7 +54,7 @@ def find_forms(text: str, tokens: Tokens, changed: Flags, dictionary: Senses | N
     spans = zip(tokens.starts[firsts].tolist(), tokens.ends[lasts - 1].tolist(), strict=True)
     spellings = np.array([numbers.setdefault(text[start:end], len(numbers)) for start, end in spans], np.int64)
     senses = [None if dictionary is None else _look_up(written, dictionary) for written in numbers]
-    shapes = np.array(list(map(_shape, numbers, senses)), np.int64)
+    shapes = np.array(list(map(shape_of, numbers, senses)), np.int64)
 
     owners = [number for number, expansions in enumerate(senses) for _ in expansions or ()]
     listed = np.empty(0, np.int64)
@@ -59,7 +63,18 @@ def find_forms(text: str, tokens: Tokens, changed: Flags, dictionary: Senses | N
         listed = np.sort(_fingerprints(np.array(owners), phrases.keys, phrases.bounds))
     usable = np.array([bool(expansions) for expansions in senses], np.bool_) | (shapes != LISTED_ONLY)
     kept = usable[spellings]
-    return Forms(firsts[kept], lasts[kept], spellings[kept], shapes[spellings[kept]], listed)
+    firsts, lasts, spellings = firsts[kept], lasts[kept], spellings[kept]
+    shapes = shapes[spellings]
+    for form in np.flatnonzero(shapes == _CAPITALISED_WORD):
+        start = tokens.starts[firsts[form]]
+        shapes[form] = SHORTHAND if _stands_out(text, start, tokens.ends[lasts[form] - 1]) else WORD
+    return Forms(firsts, lasts, spellings, shapes, listed)
+
+
+def _stands_out(text: str, start: int, end: int) -> bool:
+    """Whether capitals have lower case beside them on their line: "head US" but not "TOLD US"."""
+    before = text[max(0, start - _NEARBY) : start].rpartition("\n")[2]
+    return not (before + text[start : end + _NEARBY].partition("\n")[0]).isupper()
 
 
 def _look_up(written: str, dictionary: Senses) -> Sequence[str]:
@@ -68,7 +83,8 @@ def _look_up(written: str, dictionary: Senses) -> Sequence[str]:
     return dictionary.get(key) or (bare != key and dictionary.get(bare)) or ()
 
 
-def _shape(written: str, senses: Sequence[str] | None) -> int:
+def shape_of(written: str, senses: Sequence[str] | None = None) -> int:
+    """`senses` is None where there is no dictionary, and empty where the dictionary lacks the form."""
     if len(written) > _MAX_UNLISTED_CHARACTERS or _QUANTITY.fullmatch(written):
         return LISTED_ONLY
     if not _WELL_FORMED.fullmatch(written):
@@ -81,8 +97,8 @@ def _shape(written: str, senses: Sequence[str] | None) -> int:
         return LABEL
     pieces = re.findall("[a-z]+", written.lower())
     if len(pieces) == 1 and written.rstrip(".").lower() in PLAIN_WORDS:
-        return WORD
-    if senses or not _VOWEL.search(written) or _CLIPPED.search(written):
+        return _CAPITALISED_WORD if written.isupper() and 1 < len(pieces[0]) < 4 else WORD
+    if senses or not _VOWEL.search(written) or _UNLIKE_A_WORD.search(written):
         return SHORTHAND
     longest = max(map(len, pieces))
     if not written[1:].islower() and longest <= 6 and (longest <= 4 or _unpronounceable(written)):

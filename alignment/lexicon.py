@@ -2,13 +2,13 @@
 
 READINGS = {
     # Latin initials, as in q.d., b.i.d., p.o., a.c., h.s. and c (cum)
-    "a": "before",
+    "a": "before morning",
     "b": "twice two 2",
     "c": "with meals",
     "d": "right",
     "h": "bedtime",
     "k": "potassium",
-    "o": "mouth eye number",
+    "o": "mouth eye",
     "p": "after post following by as",
     "q": "every each once four 4",
     "s": "without left",
@@ -31,7 +31,7 @@ READINGS = {
     "-": "negative no minus without to absent",
     "#": "number fracture fractured pounds quantity",
     "?": "possible possibly query question questionable suspected",
-    "%": "percent",
+    "%": "percent per",
     "/": "per or over",
     "=": "equals equal",
     "<": "less under below",
@@ -48,10 +48,13 @@ READINGS = {
 }
 """Words that a character stands for although they do not start with it."""
 
-LEADING_WORDS = "a an the and or of to in on at by as per for with every each before after non"
+LEADING_WORDS = (
+    "a an the and or of to in on at by as per via for with every each before after non "
+    "left right two three four"
+)
 """They lean on the next word, so an expansion seldom ends with one that no letter stands for."""
 
-BINDING_WORDS = "a an and or of times"
+BINDING_WORDS = "a an and or of"
 """They lean on the word before, so an expansion seldom starts with one that no letter stands for."""
 
 ENDINGS = ("s", "es", "d", "ed", "ing", "ly", "er", "est", "ful", "less", "ness", "n't")

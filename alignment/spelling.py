@@ -2,12 +2,13 @@
 
 import re
 
+from alignment.forms import LABEL, LISTED_ONLY, SHORTHAND, shape_of
 from alignment.lexicon import ENDINGS, PLAIN_WORDS, READINGS
 
 Piece = tuple[int, str, str]
 """An offset into the short form, the part of it that starts there, and that part's expansion."""
 
-_CONNECTIVE = re.compile(r"[&@+]|^w/(?=.)|^[pcs]/(?=\w{3}|\d)", re.IGNORECASE)
+_CONNECTIVE = re.compile(r"[&@+](?=\w)|(?<=\w)&|^w/(?=.)|^[pcs]/(?=\w{3}|\d)", re.IGNORECASE)
 _TIMES = re.compile(r"(.{3,}?) ?(for|times)", re.IGNORECASE)
 _VOWEL = re.compile(r"[^b-df-hj-np-tv-xz]", re.IGNORECASE)
 _MIN_WORD_BEFORE, _MIN_WORD_AFTER = 4, 7
@@ -21,23 +22,44 @@ def separate(short: str, long: str) -> list[Piece]:
     """
     if not short or not long or _is_rewording(short.lower(), long.lower()):
         return []
-    parts = len(short) > 2 and (_around_connective(short, long) or _around_word(short, long))
+    parts = len(short) > 1 and (_around_number(short, long) or _around_connective(short, long) or _around_word(short, long))
     if not parts:
         return [(0, short, long)]
     pieces, position = [], 0
     for part, expansion in parts:
-        pieces += [(position + offset, *pair) for offset, *pair in separate(part, expansion)]
+        for offset, piece, written in separate(part, expansion):
+            if _could_expand(piece, written):
+                pieces.append((position + offset, piece, written))
         position += len(part)
-    return pieces  # type: ignore[return-value]
+    return pieces
+
+
+def _could_expand(short: str, long: str) -> bool:
+    """The search judged the whole of "w/fever"; this judges a part."""
+    shape, letters = shape_of(short), iter(long.lower())
+    fits = short[0].lower() == long[0].lower() and all(letter in letters for letter in short.lower() if letter.isalpha())
+    return len(long) >= len(short) and shape != LISTED_ONLY and (shape in (SHORTHAND, LABEL) or fits)
 
 
 def _is_rewording(short: str, long: str) -> bool:
     """Whether this is one word for another ("no", "none"), or one short form for another ("mg", "mcg")."""
+    if long == short:
+        return True
     if long in PLAIN_WORDS:
         return short in PLAIN_WORDS
-    if long.startswith(short) and len(short) > 2 and long[len(short) :] in ("", *ENDINGS):
-        return True
-    return (len(long) <= 4 and len(long) < len(short) + 2) or not _VOWEL.search(long)
+    if long.startswith(short) and long[len(short) :] in ENDINGS:
+        return short in PLAIN_WORDS or len(short) > 4 or len(long) == len(short) + 1
+    slip = len(long) < len(short) + 2 and len(long) <= (4 if long[0] == short[0] else 3)
+    return slip or not _VOWEL.search(long)
+
+
+def _around_number(short: str, long: str) -> list[tuple[str, str]]:
+    """Part a count that was kept from the short form beside it: "4mos", "bidx5"."""
+    if (count := re.match(r"\d+(?=[^\W\d])", short)) and re.match(rf"{count[0]}(?![\d-])", long):
+        return [(count[0], count[0]), (short[count.end() :], long[count.end() :].lstrip())]
+    if (count := re.search(r"(?<=[xX])\d+$", short)) and long.endswith(count[0]):
+        return [(short[: count.start()], long.removesuffix(count[0]).rstrip()), (count[0], count[0])]
+    return []
 
 
 def _around_connective(short: str, long: str) -> list[tuple[str, str]]:
@@ -49,7 +71,8 @@ def _around_connective(short: str, long: str) -> list[tuple[str, str]]:
     before, after = short[: connective.start()], short[connective.end() :]
     space = " ?" if not before or not after or max(len(before), len(after)) > 2 else ""
     left = rf"(.{{{len(before) - 1},}}?\w){space}" if before else "()"
-    right = rf"{space}(\w.{{{len(after) - 1},}})" if after else "()"
+    gap = " " if "/" in connective[0] and len(after) < 3 and after.isalpha() else space  # not "with|drawal"
+    right = rf"{gap}(\w.{{{len(after) - 1},}})" if after else "()"
     parts = re.fullmatch(f"{left}({'|'.join(readings)}){right}", long, re.IGNORECASE)
     if parts is None or long.lower() in readings:
         return []
@@ -58,7 +81,7 @@ def _around_connective(short: str, long: str) -> list[tuple[str, str]]:
 
 def _around_word(short: str, long: str) -> list[tuple[str, str]]:
     """Part a short form from the word, or the x of "bidx5", that it was typed against."""
-    if short[-1] in "xX" and (parts := _TIMES.fullmatch(long)):
+    if len(short) > 2 and short[-1] in "xX" and (parts := _TIMES.fullmatch(long)):
         return [(short[:-1], parts[1]), (short[-1], parts[2])]
     first, _, rest = long.partition(" ")
     if rest and len(first) >= _MIN_WORD_BEFORE and short.lower().startswith(first.lower()):
