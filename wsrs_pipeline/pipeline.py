@@ -14,7 +14,7 @@ from apache_beam.runners.runner import PipelineResult, PipelineState
 
 from expander.dictionary.loading import load_dictionary
 from expander.errors import InputError
-from expander.substitution.pairs import VALIDATION, Credit, Manifest
+from expander.substitution.pairs import Credit, Manifest
 from wsrs_pipeline import coverage
 from wsrs_pipeline.balancing import count_examples, make_pairs, sum_arrays
 from wsrs_pipeline.files import InputFile, find_files
@@ -59,7 +59,7 @@ def run(
 def build(pipeline: beam.Pipeline, job: Job, files: Sequence[InputFile], output: Output) -> None:
     documents, rejected = read_sources(pipeline, job.recipe, files)
     pairs, quotas = make_pairs(documents, job)
-    for split in splits(job.recipe):
+    for split in job.recipe.splits:
         output.write_pairs(pairs, split)
     output.write_json(rejected | "Name fields" >> beam.Map(lambda each: each._asdict()), REJECTED_NAME)
     senses = (
@@ -69,10 +69,6 @@ def build(pipeline: beam.Pipeline, job: Job, files: Sequence[InputFile], output:
         | "Tabulate" >> beam.Map(coverage.tabulate, AsSingleton(quotas), job)
     )
     output.write_json(senses, "coverage.json")
-
-
-def splits(recipe: Recipe) -> list[str]:
-    return [recipe.split, VALIDATION] if recipe.validation_share else [recipe.split]
 
 
 def _counters(result: PipelineResult, namespace: str) -> dict[str, int]:
@@ -87,7 +83,7 @@ def _finish(
 ) -> Manifest:
     recipe = job.recipe
     _check_rejected(recipe, output, counts, dropped)
-    shards = tuple(shard for split in splits(recipe) for shard in output.shards(split))
+    shards = tuple(shard for split in recipe.splits for shard in output.shards(split))
     if not any(shard.pairs for shard in shards if shard.split == recipe.split):
         raise InputError(f"no {recipe.split} pair came of {counts.get('documents', 0):,} documents")
     senses = msgspec.json.decode(output.read("coverage.json"), type=list[coverage.SenseCoverage])
@@ -124,11 +120,10 @@ def _check_rejected(recipe: Recipe, output: Output, counts: dict[str, int], drop
     if dropped.get(UNUSABLE_FILE):
         first = output.first_rejected(whole_file=True)
         raise InputError(f"{first.file}: {first.cause}")
-    corrupt = dropped.get(CORRUPT_RECORD, 0)
-    records = corrupt + counts.get("documents", 0)
-    if corrupt > max(1, recipe.max_corrupt_share * records) or (corrupt and not recipe.max_corrupt_share):
+    corrupt, documents = dropped.get(CORRUPT_RECORD, 0), counts.get("documents", 0)
+    if not recipe.tolerates(corrupt, documents):
         first = output.first_rejected(whole_file=False)
         raise InputError(
-            f"{corrupt:,} of {records:,} records are corrupt, more than max_corrupt_share allows; one is "
+            f"{corrupt:,} of {corrupt + documents:,} records are corrupt, over max_corrupt_share; one is "
             f"{first.file}, line {first.line}: {first.cause}. All are listed in {output.path(REJECTED_NAME)}"
         )

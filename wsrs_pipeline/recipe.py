@@ -11,7 +11,7 @@ from expander.recipes import read_recipe
 
 Count = Annotated[int, Meta(ge=1, le=10**9)]
 Share = Annotated[float, Meta(ge=0, le=1)]
-ByCommonness = Count | tuple[Count, Count, Count, Count, Count]
+ByCommonness = Count | Annotated[tuple[Count, ...], Meta(min_length=5, max_length=5)]
 """One number for all senses, or one for each commonness from 1 to 5."""
 
 
@@ -88,6 +88,15 @@ class Recipe(_Table, frozen=True):
     def __post_init__(self) -> None:
         if len({source.name for source in self.sources}) < len(self.sources):
             raise ValueError("each source needs a `name` of its own")
+
+    @property
+    def splits(self) -> list[str]:
+        return [self.split, "validation"] if self.validation_share else [self.split]
+
+    def tolerates(self, corrupt: int, documents: int) -> bool:
+        """One corrupt record is tolerated however few there are, unless the share is 0."""
+        share = self.max_corrupt_share
+        return corrupt <= max(share > 0, share * (corrupt + documents))
 
 
 def load_recipe(path: Path) -> Recipe:
