@@ -16,14 +16,12 @@ DictionaryOption = Annotated[
     typer.Option(
         "--dictionary",
         metavar="FILE",
-        help="Your own short forms, laid over the bundled ones: a table with columns abbreviation and expansion.",
+        help="A table (abbreviation, expansion) of your own short forms, laid over the bundled ones.",
     ),
 ]
 MinConfidenceOption = Annotated[
     float | None,
-    typer.Option(
-        "--min-confidence", metavar="P", help="Leave a site as written below this confidence, from 0 to 1."
-    ),
+    typer.Option("--min-confidence", metavar="P", help="Leave a site as written below this confidence, from 0 to 1."),
 ]
 MethodOption = Annotated[
     Method | None,
@@ -35,9 +33,7 @@ RewriteOption = Annotated[
 BeamsOption = Annotated[int | None, typer.Option("--beams", metavar="N", help="Width of the beam search.")]
 ThresholdOption = Annotated[
     float | None,
-    typer.Option(
-        "--threshold", metavar="LOGP", help="Log-likelihood that an output needs to be fed back in."
-    ),
+    typer.Option("--threshold", metavar="LOGP", help="Log-likelihood that an output needs to be fed back in."),
 ]
 RoundsOption = Annotated[
     int | None, typer.Option("--rounds", metavar="N", help="Most passes of the model over one text.")

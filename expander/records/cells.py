@@ -1,18 +1,30 @@
 """Cells pass through in the form that their file gave them. These turn one into a value or into text."""
 
-import json
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
+from typing import Any
 
 import msgspec
 
 _ENCODER = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
 
 
-def as_value(cell: object) -> object:
+def as_value(cell: Any) -> object:
     """The Python value of a piece of raw JSON or an Arrow scalar. Any other cell is one already."""
     if isinstance(cell, msgspec.Raw):
-        return json.loads(bytes(cell))
-    return cell.as_py() if hasattr(cell, "as_py") else cell
+        try:
+            return msgspec.json.decode(cell)
+        except msgspec.DecodeError:  # 1e999 is valid JSON
+            return bytes(cell).decode()
+    if not is_arrow(cell):
+        return cell
+    try:
+        return cell.as_py()
+    except (ValueError, OverflowError):  # a time in nanoseconds, or past the year 9999
+        return cell.cast("string").as_py()
+
+
+def is_arrow(cell: object) -> bool:
+    return hasattr(cell, "as_py")
 
 
 def as_json(cell: object) -> bytes:
@@ -32,6 +44,17 @@ def as_text(cell: object) -> str:
         return ""
     if isinstance(value, datetime):
         return str(value).removesuffix(" 00:00:00")
-    if isinstance(value, str | date | time):
+    if isinstance(value, str | date | time | timedelta):
         return str(value)
-    return as_json(cell).decode()
+    text = as_json(cell).decode()
+    return text.strip('"')  # JSON spells bytes and UUIDs as strings
+
+
+def kind_of(cell: Any) -> object:
+    """What a typed column must be to hold this cell: an Arrow type, a Python type, or None for any."""
+    if is_arrow(cell):
+        return cell.type
+    value = as_value(cell)
+    if type(value) is int and not -(2**63) <= value < 2**63:
+        return str
+    return None if value is None else type(value)

@@ -26,9 +26,7 @@ from expander.records.note import MAX_NOTE_CHARACTERS
 _DELIMITERS = ",\t;|"
 _NO_DELIMITER = "\x1f"
 _MAX_HEADER_CHARACTERS = 100_000
-_QUOTING = (
-    'put double quotes around a cell that holds a delimiter, line break or quote, and write " in it as ""'
-)
+_QUOTING = 'put double quotes around a cell that holds a delimiter, line break or quote, and write " in it as ""'
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
 
@@ -78,8 +76,9 @@ def _locate_header(
         if (index := find_header(rows, required)) is not None
     ]
     if not found:
-        first_rows = (next(filter(count_filled, rows), []) for rows in readings.values())
-        raise missing_columns(path, required, max(first_rows, key=len))
+        first_rows = [next(filter(count_filled, rows), []) for rows in readings.values()]
+        likeliest = max(first_rows, key=len)
+        raise missing_columns(path, required, likeliest)
     return max(found, key=lambda reading: len(reading[2]))
 
 
@@ -131,7 +130,7 @@ def _split_rows(
 
 def _explain(error: csv.Error) -> str:
     if "field limit" in str(error):
-        return f"a cell is longer than the limit of {MAX_NOTE_CHARACTERS:,} characters, or a quote is never closed"
+        return f"a cell is over the limit of {MAX_NOTE_CHARACTERS:,} characters, or a quote is never closed"
     return f"a quote is out of place or never closed; {_QUOTING}"
 
 

@@ -17,9 +17,7 @@ def read_json_lines(path: Path, shape: type[Shape], encoding: str = "utf-8") -> 
     return parse_json_lines(read_lines(path, encoding), path, shape)
 
 
-def parse_json_lines(
-    lines: Iterable[tuple[int, str]], path: Path, shape: type[Shape]
-) -> Iterator[tuple[int, Shape]]:
+def parse_json_lines(lines: Iterable[tuple[int, str]], path: Path, shape: type[Shape]) -> Iterator[tuple[int, Shape]]:
     decoder = msgspec.json.Decoder(shape)
     for number, line in lines:
         line = line.removeprefix(BYTE_ORDER_MARK)  # on any line, since files get concatenated

@@ -5,9 +5,9 @@ import io
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from expander.errors import InputError
 from expander.records.formats import is_gzipped
@@ -28,23 +28,20 @@ def place(path: Path, line: int | None = None) -> str:
     return name if line is None else f"{name}, line {line}"
 
 
-def read_lines(
-    path: Path, encoding: str = "utf-8", limit: int = MAX_LINE_CHARACTERS
-) -> Iterator[tuple[int, str]]:
+def read_lines(path: Path, encoding: str = "utf-8", limit: int = MAX_LINE_CHARACTERS) -> Iterator[tuple[int, str]]:
     """Each line's number and its text, with its line ending and any byte-order mark."""
-    with ExitStack() as stack:
-        binary: Any = sys.stdin.buffer if path == STANDARD_STREAM else stack.enter_context(path.open("rb"))
-        if is_gzipped(path):
-            binary = stack.enter_context(gzip.open(binary))
+    with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else path.open("rb") as binary:
         yield from decode_lines(binary, path, encoding, limit)
 
 
 def decode_lines(
     binary: IO[bytes], path: Path, encoding: str = "utf-8", limit: int = MAX_LINE_CHARACTERS
 ) -> Iterator[tuple[int, str]]:
-    """`read_lines` for a stream that is already open, and stays so. `path` names it in messages."""
+    """`read_lines` for a stream that is already open, and stays so. `path` is its name."""
     check_encoding(encoding)
-    text = io.TextIOWrapper(binary, encoding, newline="")
+    text = io.TextIOWrapper(
+        gzip.GzipFile(fileobj=binary, mode="rb") if is_gzipped(path) else binary, encoding, newline=""
+    )
     number = 1
     try:
         while line := text.readline(limit + 1):

@@ -52,3 +52,9 @@ class ExpandedNote(Note, frozen=True, kw_only=True):
 
     def __str__(self) -> str:
         return self.expanded_text
+
+    def _repr_html_(self) -> str:
+        """How a notebook shows the result."""
+        from expander.display.page import render_inline
+
+        return render_inline(self)

@@ -18,7 +18,7 @@ _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
 
 def is_stream(path: Path) -> bool:
-    """Whether `path` is standard input or output, a device or a pipe: it can be neither reread nor replaced."""
+    """Whether `path` is a standard stream, a device or a pipe: it can be neither reread nor replaced."""
     if path == STANDARD_STREAM or str(path).startswith(_DESCRIPTORS):
         return True
     return path.exists() and not path.is_file() and not path.is_dir()

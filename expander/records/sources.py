@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from msgspec import Raw, Struct
+import msgspec
 
 from expander.errors import InputError
 from expander.records.cells import as_text, as_value
@@ -19,6 +19,7 @@ from expander.records.note import MAX_NOTE_CHARACTERS
 from expander.records.tables import open_table
 
 _JSON_OBJECT = re.compile(r'\ufeff?\s*\{\s*"')
+_NOTE: msgspec.json.Decoder[str | None] = msgspec.json.Decoder(str | None)
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,15 @@ class Reading:
     """Each line of plain text is a note. Otherwise the whole file is one."""
 
 
-class Record(Struct, frozen=True):
+class Record(msgspec.Struct, frozen=True):
     """A note and the fields around it, each as its file gave it."""
 
     fields: Mapping[str, object]
     column: str
     """The field that holds the note."""
     text: str | None
+    ending: str = "\n"
+    """What follows the note in plain text."""
 
 
 @dataclass(frozen=True)
@@ -102,15 +105,26 @@ def open_source(path: Path, reading: Reading) -> Source:
     return Source(Format.TEXT, (_line_records if reading.lines else _whole_record)(lines, path))
 
 
+def text_source(text: str) -> Source:
+    """One note that was given as an argument."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InputError("the text is not UTF-8; save it to a file and use --encoding") from None
+    record = Record({"text": text}, "text", text, ending="" if text.endswith("\n") else "\n")
+    return Source(Format.TEXT, iter([record]))
+
+
 def read_json_records(lines: Iterable[tuple[int, str]], path: Path, column: str) -> Iterator[Record]:
     """Fields stay raw JSON, so that no number is rounded and no key reordered on the way through."""
-    for line, fields in parse_json_lines(lines, path, dict[str, Raw]):
+    for line, fields in parse_json_lines(lines, path, dict[str, msgspec.Raw]):
         names = [column] if column in fields else [n for n in fields if fold_name(n) == fold_name(column)]
         if len(names) != 1:
             raise InputError(f"{place(path, line)}: no field {column!r}; name the note's field with --column")
-        text = as_value(fields[names[0]])
-        if not isinstance(text, str | None):
-            raise InputError(f"{place(path, line)}: the field {column!r} is not a string")
+        try:
+            text = _NOTE.decode(fields[names[0]])
+        except msgspec.DecodeError:
+            raise InputError(f"{place(path, line)}: the field {column!r} is not a string") from None
         yield Record(fields, names[0], _within_limit(text, path, line))
 
 
@@ -131,13 +145,15 @@ def _whole_record(lines: Iterable[tuple[int, str]], path: Path) -> Iterator[Reco
                 f"{MAX_NOTE_CHARACTERS:,} characters; if each line is a note, add --lines"
             )
     text = "".join(pieces)
-    yield Record({**_origin(path), "text": text}, "text", text)
+    yield Record({**_origin(path), "text": text}, "text", text, ending="")
 
 
 def _line_records(lines: Iterable[tuple[int, str]], path: Path) -> Iterator[Record]:
+    origin = _origin(path)
     for number, line in lines:
-        text = _within_limit(_plain(line, path, number), path, number)
-        yield Record({**_origin(path), "line": number, "text": text}, "text", text)
+        text = _plain(line, path, number).rstrip("\r\n")
+        fields = {**origin, "line": number, "text": text}
+        yield Record(fields, "text", _within_limit(text, path, number), ending=line[len(text) :])
 
 
 def _origin(path: Path) -> dict[str, str]:
@@ -146,9 +162,7 @@ def _origin(path: Path) -> dict[str, str]:
 
 def _plain(line: str, path: Path, number: int) -> str:
     if "\0" in line:
-        raise InputError(
-            f"{place(path, number)}: has NUL bytes, so it is not text, or needs --encoding utf-16-le"
-        )
+        raise InputError(f"{place(path, number)}: has NUL bytes, so it is not text, or needs --encoding utf-16-le")
     return line
 
 

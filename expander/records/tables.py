@@ -9,9 +9,7 @@ from expander.records.formats import Format, format_of, refuse_unsupported
 from expander.records.header import Table, fold_name
 
 
-def open_table(
-    path: Path, required: Sequence[str], encoding: str = "utf-8", kind: Format | None = None
-) -> Table:
+def open_table(path: Path, required: Sequence[str], encoding: str = "utf-8", kind: Format | None = None) -> Table:
     """The table whose header has the `required` names. `kind` overrides what the file's name says."""
     refuse_unsupported(path)
     kind = kind or format_of(path)
@@ -27,9 +25,7 @@ def open_table(
     return open_delimited(path, required, encoding, "\t" if kind is Format.TSV else ",")
 
 
-def read_rows(
-    path: Path, required: Sequence[str], encoding: str = "utf-8"
-) -> Iterator[tuple[int, dict[str, str]]]:
+def read_rows(path: Path, required: Sequence[str], encoding: str = "utf-8") -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's line number and its cells as text, under lower-case column names with `_` for spaces."""
     table = open_table(path, required, encoding)
     names = [fold_name(column) for column in table.columns]

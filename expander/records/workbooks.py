@@ -3,7 +3,7 @@
 import re
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
 from itertools import chain, islice
@@ -104,7 +104,7 @@ def write_workbook(
     rows: Iterable[Sequence[object]],
     *,
     scratch: Path,
-    wide: Sequence[str] = (),
+    wide: Collection[str],
 ) -> None:
     """Write one sheet in which text is always text. Rows are spooled in the folder `scratch`."""
     workbook = openpyxl.Workbook(write_only=True)
@@ -124,19 +124,25 @@ def write_workbook(
     wrapped = Alignment(wrap_text=True, vertical="top")
     try:
         for line, row in enumerate(rows, 2):
+            check_fits(line, max(len(_escape(cell)) for cell in row))
             cells = [_write_cell(sheet, cell) for cell in row]
-            for name, cell, source in zip(columns, cells, row, strict=True):
-                if line > MAX_ROWS or (cell.data_type == "s" and len(_escape(source)) > MAX_CELL_CHARACTERS):
-                    raise InputError(
-                        f"row {line}, column {name!r} does not fit in xlsx, which holds {MAX_ROWS:,} rows and "
-                        f"{MAX_CELL_CHARACTERS:,} characters a cell; write csv, jsonl or parquet"
-                    )
+            for name, cell in zip(columns, cells, strict=True):
                 if name in wide:
                     cell.alignment = wrapped
             sheet.append(cells)
     finally:
         sheet.close()
     workbook.save(file)
+
+
+def check_fits(rows: int, longest_cell: int) -> None:
+    """Stop where openpyxl would cut a cell short, or write a sheet that Excel cannot open."""
+    if rows > MAX_ROWS or longest_cell > MAX_CELL_CHARACTERS:
+        raise InputError(
+            f"xlsx holds {MAX_ROWS:,} rows and {MAX_CELL_CHARACTERS:,} characters a cell, and this needs "
+            + (f"{rows:,} rows" if rows > MAX_ROWS else f"a cell of {longest_cell:,}")
+            + "; write csv, jsonl or parquet"
+        )
 
 
 def _write_cell(sheet: Any, source: object) -> Any:

@@ -1,0 +1,1 @@
+"""Showing results to people: on a page, in a notebook and on a terminal."""
