@@ -7,16 +7,18 @@ stretch: tokens kept, respaced, changed, dropped or invented, and short forms wr
 
 import numpy as np
 
-from alignment.compiled import Flags, Floats, Integers, compiled
-from alignment.fit import MAX_EXPANSION_TOKENS, NEVER, price_expansions, spell
+from alignment.compiled import Flags, Integers, compiled
+from alignment.fit import MAX_EXPANSION_TOKENS, NEVER, price_listed, price_unlisted, spell
 from alignment.forms import MAX_FORM_CHARACTERS, SHORTHAND, Forms
 from alignment.kernel import UNPAIRED
-from alignment.tokens import LETTERS, SYMBOL, Tokens
+from alignment.tokens import SYMBOL, Tokens
+from alignment.traits import find_traits
 
 _CONTEXT = 4
 """Matched tokens on either side of a difference that may yet belong to it."""
 _BAND = 12
-_BEAM = 5.0
+_BEAM = 4.0
+_MAX_PRICE = 5.0
 
 _RESPACED = 0.2
 _CHANGED = 2.6
@@ -56,7 +58,7 @@ def mark_changes(original: Tokens, expanded: Tokens, partners: Integers) -> tupl
 def attribute(original: Tokens, expanded: Tokens, forms: Forms, changed: Flags, columns: Integers) -> Integers:
     """A row for each pair, in order: its span in the original and in the expanded text, and whether it is listed."""
     pairs = np.empty((len(forms.firsts), 5), np.int64)
-    count = 0
+    traits, count = find_traits(expanded), 0
     for text in range(len(original.bounds) - 1):
         row, end = original.bounds[text], original.bounds[text + 1]
         while row < end:
@@ -75,12 +77,12 @@ def attribute(original: Tokens, expanded: Tokens, forms: Forms, changed: Flags, 
             if top == original.bounds[text]:
                 path[0] = expanded.bounds[text]
             path[-1] = expanded.bounds[text + 1] if bottom == end else columns[bottom]
-            count += _explain(original, expanded, forms, top, path, pairs[count:])
+            count += _explain(original, expanded, traits, forms, top, path, pairs[count:])
     return pairs[:count]
 
 
 @compiled
-def _explain(original: Tokens, expanded: Tokens, forms: Forms, top: int, path: Integers, pairs: Integers) -> int:
+def _explain(original: Tokens, expanded: Tokens, traits: Integers, forms: Forms, top: int, path: Integers, pairs: Integers) -> int:
     """Write the pairs of one stretch, whose rows start at `top`, and return their number."""
     rows, right = len(path) - 1, path[-1]
     # Row r has the cells `bases[r] + column`, for the columns from `lows[r]` to `highs[r]`.
@@ -101,7 +103,6 @@ def _explain(original: Tokens, expanded: Tokens, forms: Forms, top: int, path: I
             if cost < costs[cell]:
                 costs[cell], steps[cell, 0], steps[cell, 1], steps[cell, 2] = cost, down, across, kind
 
-    letters, misses = np.empty(MAX_FORM_CHARACTERS, np.int64), np.empty(MAX_FORM_CHARACTERS)
     prices, dealt = np.empty(MAX_EXPANSION_TOKENS), np.empty((2, MAX_FORM_CHARACTERS + 1))
     form = np.searchsorted(forms.firsts, top)
     for row in range(rows + 1):
@@ -111,6 +112,8 @@ def _explain(original: Tokens, expanded: Tokens, forms: Forms, top: int, path: I
         )
         for column in range(lows[row], highs[row] + 1):
             best = min(best, costs[bases[row] + column])
+            if costs[bases[row] + column] >= NEVER:
+                continue
             if column < right:
                 price = _SYMBOL_EDIT if expanded.kinds[column] == SYMBOL else _INVENTED
                 if steps[bases[row] + column, 2] == _INVENTION and expanded.kinds[column - 1] != SYMBOL:
@@ -132,15 +135,19 @@ def _explain(original: Tokens, expanded: Tokens, forms: Forms, top: int, path: I
                 if down:
                     offer(row, column, down, across, _RESPACED, _OTHER)
         while row < rows and form < len(forms.firsts) and forms.firsts[form] == token:
-            size = spell(original, forms, form, letters, misses)
+            spelling = spell(original, forms, form)
             for column in range(lows[row], min(right, highs[row] + 1)):
-                if costs[bases[row] + column] <= best + _BEAM:
-                    reach = prices[: right - column]
-                    price_expansions(original, expanded, forms, form, letters[:size], misses, column, reach, dealt)
-                    for extra in range(len(reach)):
-                        if reach[extra] < NEVER / 2:
-                            step = _LISTED_PAIR if reach[extra] < 0 else _PAIR
-                            offer(row, column, forms.lasts[form] - token, extra + 1, reach[extra], step)
+                lag = costs[bases[row] + column] - best
+                if lag > _BEAM:
+                    continue
+                reach = prices[: right - column]
+                reach[:] = NEVER
+                price_unlisted(spelling, expanded, traits, column, _MAX_PRICE - lag, reach, dealt)
+                price_listed(spelling, forms.listed, expanded.keys, column, reach)
+                for extra in range(len(reach)):
+                    if reach[extra] < NEVER / 2:
+                        step = _LISTED_PAIR if reach[extra] < 0 else _PAIR
+                        offer(row, column, len(spelling.keys), extra + 1, reach[extra], step)
             form += 1
 
     row, column, count = rows, right, 0

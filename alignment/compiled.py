@@ -22,3 +22,8 @@ def compiled(function: _Function) -> _Function:
     aborts the process when two threads enter it at once.
     """
     return cast(_Function, numba.njit(cache=True, nogil=True)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """For steps of an inner loop, where a call would spend its time counting references to arrays."""
+    return cast(_Function, numba.njit(forceinline=True)(function))

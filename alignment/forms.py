@@ -8,7 +8,7 @@ import numpy as np
 
 from alignment.compiled import Flags, Integers, compiled
 from alignment.lexicon import PLAIN_WORDS
-from alignment.tokens import Tokens, tokenize
+from alignment.tokens import INITIAL_BITS, Tokens, tokenize
 
 Senses = Mapping[str, Sequence[str]]
 
@@ -30,7 +30,7 @@ _WELL_FORMED = re.compile(
 _QUANTITY = re.compile(r"\d+|\d\d+[^/].*|\d[.:-].*|.*\d[.:-]\d.*|.*\d\.|x\d.*", re.IGNORECASE)
 _LABEL = re.compile(r"[b-hj-z]|[a-z]\d+[a-z]?", re.IGNORECASE)
 # "recvd", "xfer", "w/food"
-_UNLIKE_A_WORD = re.compile(r"(?:[^aeiouylnrwd]d|[jqv])$|^x[^aeiouy-]|^(?:[wpcs]/|[@&+])\w", re.IGNORECASE)
+_UNLIKE_A_WORD = re.compile(r"(?:[^aeiouylnrwd]d|[^aeiouyn]x|[jqv])$|^x[^aeiouy-]|^(?:[wpcs]/|[@&+])\w", re.IGNORECASE)
 _VOWEL = re.compile("[aeiouy]", re.IGNORECASE)
 
 
@@ -44,7 +44,7 @@ class Forms(NamedTuple):
     """The same number for forms that are written alike."""
     shapes: Integers
     listed: Integers
-    """The sorted fingerprints of the dictionary's pairs of spelling and expansion."""
+    """Sorted: twice the fingerprint of each start of a listed expansion, plus 1 if it is the whole."""
 
 
 def find_forms(text: str, tokens: Tokens, changed: Flags, dictionary: Senses | None) -> Forms:
@@ -115,15 +115,16 @@ def _unpronounceable(written: str) -> bool:
 @compiled
 def extend_fingerprint(fingerprint: int, key: int) -> int:
     """A pair's fingerprint starts as its spelling's number, and takes in each token of the expansion."""
-    return (fingerprint * 1_000_003 + (key >> 21) + 1) & ((1 << 42) - 1)
+    return (fingerprint * 1_000_003 + (key >> INITIAL_BITS) + 1) & ((1 << 42) - 1)
 
 
 @compiled
 def _fingerprints(spellings: Integers, keys: Integers, bounds: Integers) -> Integers:
-    fingerprints = spellings.copy()
-    for phrase in range(len(spellings)):
+    fingerprints = np.empty_like(keys)
+    for phrase, fingerprint in enumerate(spellings):
         for token in range(bounds[phrase], bounds[phrase + 1]):
-            fingerprints[phrase] = extend_fingerprint(fingerprints[phrase], keys[token])
+            fingerprint = extend_fingerprint(fingerprint, keys[token])
+            fingerprints[token] = 2 * fingerprint + (token + 1 == bounds[phrase + 1])
     return fingerprints
 
 

@@ -57,6 +57,11 @@ LEADING_WORDS = (
 BINDING_WORDS = "a an and or of"
 """They lean on the word before, so an expansion seldom starts with one that no letter stands for."""
 
+CLASSIFIERS = (
+"vitamin hemoglobin haemoglobin hepatitis influenza factor protein troponin complement degrees square cubic"
+)
+"""They say what kind of thing a bare letter is, as in "vitamin K" and "degrees Fahrenheit"."""
+
 ENDINGS = ("s", "es", "d", "ed", "ing", "ly", "er", "est", "ful", "less", "ness", "n't")
 """A word that only gains one of these was inflected, not expanded."""
 

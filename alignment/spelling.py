@@ -8,9 +8,10 @@ from alignment.lexicon import ENDINGS, PLAIN_WORDS, READINGS
 Piece = tuple[int, str, str]
 """An offset into the short form, the part of it that starts there, and that part's expansion."""
 
-_CONNECTIVE = re.compile(r"[&@+](?=\w)|(?<=\w)&|^w/(?=.)|^[pcs]/(?=\w{3}|\d)", re.IGNORECASE)
-_TIMES = re.compile(r"(.{3,}?) ?(for|times)", re.IGNORECASE)
+_CONNECTIVE = re.compile(r"[&@+](?=\w)|(?<=\w)&|^w/(?=.)|^[pcs]/(?=\w{3}|\d)", re.IGNORECASE | re.ASCII)
+_TIMES = re.compile(r"(.{3,}?) ?(for|times|x)", re.IGNORECASE)
 _VOWEL = re.compile(r"[^b-df-hj-np-tv-xz]", re.IGNORECASE)
+_NUMBER = re.compile(r"\d+")
 _MIN_WORD_BEFORE, _MIN_WORD_AFTER = 4, 7
 
 
@@ -24,7 +25,7 @@ def separate(short: str, long: str) -> list[Piece]:
         return []
     parts = len(short) > 1 and (_around_number(short, long) or _around_connective(short, long) or _around_word(short, long))
     if not parts:
-        return [(0, short, long)]
+        return [] if _loses_meaning(short.lower(), long.lower()) else [(0, short, long)]
     pieces, position = [], 0
     for part, expansion in parts:
         for offset, piece, written in separate(part, expansion):
@@ -51,6 +52,19 @@ def _is_rewording(short: str, long: str) -> bool:
         return short in PLAIN_WORDS or len(short) > 4 or len(long) == len(short) + 1
     slip = len(long) < len(short) + 2 and len(long) <= (4 if long[0] == short[0] else 3)
     return slip or not _VOWEL.search(long)
+
+
+def _loses_meaning(short: str, long: str) -> bool:
+    """Whether splicing would change a number ("q6h", "every 8 hours") or drop a sign ("+LOC")."""
+    if short.isalpha():
+        return False
+    numbers, written = _NUMBER.findall(short), _NUMBER.findall(long)
+    if numbers and not all(number.endswith(tuple(numbers)) for number in written):
+        return True
+    if numbers and short[0] == "q" and not written:
+        return set(READINGS.get(numbers[0], "").split()).isdisjoint(long.split())
+    sign = _CONNECTIVE.match(short)
+    return sign is not None and not long.startswith((short[0], *READINGS[short[0]].split()))
 
 
 def _around_number(short: str, long: str) -> list[tuple[str, str]]:
