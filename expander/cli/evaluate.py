@@ -34,9 +34,7 @@ def _file_option(name: str, description: str) -> Any:
 
 
 def _gate_option(name: str, description: str) -> Any:
-    return typer.Option(
-        name, metavar="P", min=0, max=1, help=f"Exit with status {GATE_FAILED} {description}."
-    )
+    return typer.Option(name, metavar="P", min=0, max=1, help=f"Exit with status {GATE_FAILED} {description}.")
 
 
 def evaluate(
@@ -65,15 +63,11 @@ def evaluate(
     ] = None,
     second_labels: Annotated[
         Path | None,
-        _file_option(
-            "--second-labels", "Another labelling of the same notes, whose agreement is the upper bound."
-        ),
+        _file_option("--second-labels", "Another labelling of the same notes, whose agreement is the upper bound."),
     ] = None,
     equivalents: Annotated[
         Path | None,
-        _file_option(
-            "--equivalents", "More right wordings: a table of abbreviation and equivalent_expansions."
-        ),
+        _file_option("--equivalents", "More right wordings: a table of abbreviation and equivalent_expansions."),
     ] = None,
     labelled_only: Annotated[
         bool,
@@ -87,15 +81,9 @@ def evaluate(
         bool, typer.Option("--errors", help="Also print each error in its context, which is note text.")
     ] = False,
     report: Annotated[Path | None, _file_option("--report", "Write a self-contained HTML report.")] = None,
-    save: Annotated[
-        Path | None, _file_option("--save", "Keep this run as JSON Lines, for --against.")
-    ] = None,
-    min_accuracy: Annotated[
-        float | None, _gate_option("--min-accuracy", "if total accuracy is lower")
-    ] = None,
-    max_wrong_rate: Annotated[
-        float | None, _gate_option("--max-wrong-rate", "if the wrong rate is higher")
-    ] = None,
+    save: Annotated[Path | None, _file_option("--save", "Keep this run as JSON Lines, for --against.")] = None,
+    min_accuracy: Annotated[float | None, _gate_option("--min-accuracy", "if total accuracy is lower")] = None,
+    max_wrong_rate: Annotated[float | None, _gate_option("--max-wrong-rate", "if the wrong rate is higher")] = None,
     column: ColumnOption = "text",
     encoding: EncodingOption = "utf-8",
     model: ModelOption = None,
@@ -164,16 +152,12 @@ def evaluate(
 def review(
     notes: Annotated[
         Path,
-        typer.Argument(
-            metavar="NOTES", help="The output of expand, or notes, of which the sample is expanded."
-        ),
+        typer.Argument(metavar="NOTES", help="The output of expand, or notes, of which the sample is expanded."),
     ],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The table: .xlsx (safest), .csv or .tsv.")
     ],
-    sample: Annotated[
-        int, typer.Option("--sample", metavar="N", min=1, help="How many notes to draw.")
-    ] = 100,
+    sample: Annotated[int, typer.Option("--sample", metavar="N", min=1, help="How many notes to draw.")] = 100,
     seed: Annotated[int, typer.Option("--seed", metavar="N", help="Another seed draws another sample.")] = 0,
     column: ColumnOption = "text",
     encoding: EncodingOption = "utf-8",

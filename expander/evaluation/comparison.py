@@ -23,9 +23,7 @@ class Difference(Struct, frozen=True):
     significantly_worse: bool = False
 
 
-def paired_test(
-    judged: Sequence[Sequence[Judgement]], other: Sequence[Sequence[Judgement]]
-) -> dict[str, Difference]:
+def paired_test(judged: Sequence[Sequence[Judgement]], other: Sequence[Sequence[Judgement]]) -> dict[str, Difference]:
     """A two-sided permutation test that swaps whole notes, since a note's sites are not independent."""
     ours, theirs = (np.array([Counts.of(each) for each in run], dtype=np.float64) for run in (judged, other))
     changes = sorted(Counter(map(tuple, theirs - ours)).items())

@@ -67,9 +67,7 @@ def assess_confidence(
             if each.confidence is not None
         ]
         made += here
-        lowest = (
-            -1.0 if note.uncertain else min((span.confidence or 0 for span in note.expansions), default=1)
-        )
+        lowest = -1.0 if note.uncertain else min((span.confidence or 0 for span in note.expansions), default=1)
         notes.append((lowest, not all(row[1] for row in here), any(each.is_error for each in judgements)))
     if not made:
         return None

@@ -1,9 +1,7 @@
 """Loading a test set, and matching a file of predictions to it note for note."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from expander.dictionary.loading import bundled_dictionary
 from expander.errors import InputError
@@ -30,29 +28,18 @@ def load_gold(
             raise InputError(f"{record.place}: no {layout.column!r}; name the note's field with --column")
         texts.append(record.text)
     notes = (
-        GoldNote(
-            record.id or str(number), note, record.source, labelled_only or record.labelled_only, record.place
-        )
+        GoldNote(record.id or str(number), note, record.source, labelled_only or record.labelled_only, record.place)
         for number, (record, note) in enumerate(zip(records, _notes(records, texts), strict=True), 1)
     )
-    gold = Gold(
-        Path(path).resolve().name, tuple(notes), records[0].id is not None, records[0].origin is Origin.REVIEW
-    )
-    return (
-        gold
-        if equivalents is None
-        else Equivalents(read_groups(Path(equivalents), layout.encoding)).widen_all(gold)
-    )
+    gold = Gold(Path(path).resolve().name, tuple(notes), bool(_by_id(records)), records[0].origin is Origin.REVIEW)
+    return gold if equivalents is None else Equivalents(read_groups(Path(equivalents), layout.encoding)).widen_all(gold)
 
 
-def load_run(
-    path: str | Path, gold: Gold, layout: Layout = _DEFAULT_LAYOUT, *, as_labels: bool = False
-) -> Run:
+def load_run(path: str | Path, gold: Gold, layout: Layout = _DEFAULT_LAYOUT, *, as_labels: bool = False) -> Run:
     """Another system's predictions, or a second labelling. Any mismatch with the gold is an error."""
     path = Path(path)
     records = read_records(path, Origin.LABELS if as_labels else Origin.SYSTEM, layout)
-    by_id = records[0].id is not None and (gold.has_ids or gold.notes[0].id in {each.id for each in records})
-    matched = (_match_by_id if by_id else _match_by_order)(path, records, gold)
+    matched = _match(path, records, gold)
     for record, note in zip(matched, gold.notes, strict=True):
         if record.text is not None and record.text != note.note.text:
             raise InputError(f"{record.place}: the text differs from that of {note.place}")
@@ -61,23 +48,39 @@ def load_run(
     return Run(signature, notes, is_labelling=records[0].origin is not Origin.SYSTEM)
 
 
-def _match_by_id(path: Path, records: Sequence[Record], gold: Gold) -> list[Record]:
-    unclaimed = {record.id: record for record in records}
-    for note in gold.notes:
-        if note.id not in unclaimed:
-            raise InputError(f"{path} has nothing for {note.place} (id {note.id[:60]!r})")
-    matched = [unclaimed.pop(note.id) for note in gold.notes]
-    if unclaimed and not gold.from_review:  # a review is a sample of the predictions
-        extra = next(iter(unclaimed.values()))
-        raise InputError(f"{extra.place}: the id {str(extra.id)[:60]!r} is not in {gold.name}")
+def _match(path: Path, records: Sequence[Record], gold: Gold) -> list[Record]:
+    if gold.from_review and records[0].text is not None:  # a sample, perhaps of notes with no ids
+        by_text = {record.text or "": record for record in records}
+        return [_claim(by_text, note.note.text, path, note) for note in gold.notes]
+    by_id = _by_id(records)
+    if not by_id or not (gold.has_ids or gold.notes[0].id in by_id):
+        return _match_by_order(path, records, gold)
+    matched = [_claim(by_id, note.id, path, note) for note in gold.notes]
+    known = {note.id for note in gold.notes}
+    for note_id, record in by_id.items():
+        if note_id not in known and not gold.from_review:
+            raise InputError(f"{record.place}: the id {note_id[:60]!r} is not in {gold.name}")
     return matched
 
 
+def _claim(records: Mapping[str, Record], key: str, path: Path, note: GoldNote) -> Record:
+    if key not in records:
+        raise InputError(f"{path} has nothing for {note.place} (id {note.id[:60]!r})")
+    return records[key]
+
+
+def _by_id(records: Sequence[Record]) -> dict[str, Record]:
+    """Empty for a file without ids."""
+    found: dict[str, Record] = {}
+    for record in records:
+        if (record.id is None) != (records[0].id is None):
+            raise InputError(f"{record.place}: some notes of this file have an id, and some have none")
+        if record.id is not None and found.setdefault(record.id, record) is not record:
+            raise InputError(f"{record.place}: the same id as {found[record.id].place}")
+    return found
+
+
 def _match_by_order(path: Path, records: Sequence[Record], gold: Gold) -> list[Record]:
-    if gold.from_review:  # notes without ids were numbered when the sample was drawn
-        return _match_by_id(
-            path, [replace(each, id=str(number)) for number, each in enumerate(records, 1)], gold
-        )
     if len(records) != len(gold.notes):
         shorter = min(len(records), len(gold.notes))
         first_unmatched = (records if len(records) > shorter else gold.notes)[shorter].place
@@ -89,13 +92,9 @@ def _match_by_order(path: Path, records: Sequence[Record], gold: Gold) -> list[R
 
 
 def _notes(records: Sequence[Record], texts: Sequence[str]) -> list[Note]:
-    aligned = iter(
-        _align([(each, text) for each, text in zip(records, texts, strict=True) if each.spans is None])
-    )
+    aligned = iter(_align([(each, text) for each, text in zip(records, texts, strict=True) if each.spans is None]))
     return [
-        checked_note(
-            record.place, text, next(aligned) if record.spans is None else record.spans, record.uncertain
-        )
+        checked_note(record.place, text, next(aligned) if record.spans is None else record.spans, record.uncertain)
         for record, text in zip(records, texts, strict=True)
     ]
 

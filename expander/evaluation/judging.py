@@ -47,7 +47,7 @@ def judge(gold: GoldNote, predicted: Note) -> list[Judgement]:
     labels = gold.note.expansions
     made = [span for span in predicted.expansions if _changes_text(span)]
     touching: list[list[Expansion]] = [[] for _ in labels]
-    shared = set()
+    shared: set[int] = set()
     judgements = []
     first = 0
     for span in made:
@@ -96,12 +96,15 @@ def _judge_label(text: str, label: Expansion, spans: Sequence[Expansion], shared
         if shared and contains_wording(readings[0], label.abbreviation):
             return Judgement(*site, Outcome.LEFT)
         return _spurious(label, readings[0], confidence, labelled=True)
+    before, after = text[start : label.start], text[label.end : end]
 
     def is_written(wording: str) -> bool:
         if shared:  # one span over several abbreviations, as in "mg/dL": each must find its words there
             return any(contains_wording(reading, wording) for reading in readings)
-        in_place = f"{text[start : label.start]} {wording} {text[label.end : end]}".strip()
-        return any(same_wording(reading, in_place) or same_wording(reading, wording) for reading in readings)
+        wanted = [f"{before} {wording} {after}".strip()]
+        if all(contains_wording(wording, margin) for margin in (before, after) if margin.strip(" .")):
+            wanted.append(wording)  # the label of "C" in "C-spine" may be "cervical spine"
+        return any(same_wording(reading, each) for reading in readings for each in wanted)
 
     strictly = is_written(label.expansion)
     outcome = Outcome.RIGHT if strictly or any(map(is_written, label.other_wordings)) else Outcome.WRONG

@@ -139,9 +139,7 @@ def _resample(frequencies: Counter[Counts] | Counter[tuple[float]], width: int) 
     if not distinct:
         return np.zeros(width), rows
     random, size = np.random.default_rng(0), weights.sum()
-    draws = (
-        random.multinomial(size, weights / size, DRAWS_AT_ONCE) for _ in range(RESAMPLES // DRAWS_AT_ONCE)
-    )
+    draws = (random.multinomial(size, weights / size, DRAWS_AT_ONCE) for _ in range(RESAMPLES // DRAWS_AT_ONCE))
     return weights @ rows, np.vstack([draw @ rows for draw in draws])
 
 

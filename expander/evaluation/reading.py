@@ -1,5 +1,6 @@
 """Reading labels or predictions from a file of any supported kind."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, dropwhile, islice
@@ -19,6 +20,7 @@ from expander.records.tables import open_table, read_rows
 
 MAX_NOTES = 1_000_000
 """A test set is held in memory."""
+_OPEN_LABEL = re.compile(r"\{[^{}|]+\|")
 _TELLING_COLUMNS = ("correction", "labels", "expansions", "model_output", "expanded_text", "label")
 
 
@@ -38,18 +40,9 @@ def read_records(path: Path, prefer: Origin, layout: Layout) -> list[Record]:
         raise InputError(f"{path}: more than the limit of {MAX_NOTES:,} notes; evaluate a sample")
     if not records:
         raise InputError(f"{path}: no notes" + (f" in the split {layout.split!r}" if layout.split else ""))
-    first = records[0]
-    places: dict[str | None, str] = {}
     for record in records:
-        if record.origin is not first.origin:
-            raise InputError(
-                f"{record.place}: some notes of this file have predictions, and some only labels"
-            )
-        if (record.id is None) != (first.id is None):
-            raise InputError(f"{record.place}: some notes of this file have an id, and some have none")
-        if record.id is not None and record.id in places:
-            raise InputError(f"{record.place}: the same id as {places[record.id]}")
-        places[record.id] = record.place
+        if record.origin is not records[0].origin:
+            raise InputError(f"{record.place}: some notes of this file have predictions, and some only labels")
     return records
 
 
@@ -71,9 +64,7 @@ def _data_set_records(folder: Path, split: str | None) -> Iterator[Record]:
 
 def _line_records(path: Path, prefer: Origin, layout: Layout) -> Iterator[Record]:
     """JSON Lines, CASI and marked-up text differ in their first line."""
-    stripped = (
-        (number, line.removeprefix(BYTE_ORDER_MARK)) for number, line in read_lines(path, layout.encoding)
-    )
+    stripped = ((number, line.removeprefix(BYTE_ORDER_MARK)) for number, line in read_lines(path, layout.encoding))
     rest = dropwhile(lambda numbered: not numbered[1].strip(), stripped)
     first = next(rest, (1, ""))
     lines = chain([first], rest)
@@ -89,6 +80,8 @@ def _line_records(path: Path, prefer: Origin, layout: Layout) -> Iterator[Record
         for number, note in notes:
             place = f"{path}, line {number}"
             if is_marked:
+                if _OPEN_LABEL.search(note.text):
+                    raise InputError(f"{place}: a label is not closed; write {{short|expansion}}")
                 yield Record(place, text=note.text, spans=note.expansions)
             elif prefer is Origin.SYSTEM:
                 yield Record(place, expanded_text=note.text, origin=Origin.SYSTEM)
@@ -126,6 +119,4 @@ def _telling_column(path: Path, encoding: str) -> str:
             return name
     if len(refusals) == 1:  # the file itself is at fault, whichever column is asked for
         raise InputError(refusals.pop())
-    raise InputError(
-        f"{path}: its header needs exactly one column named any of {', '.join(_TELLING_COLUMNS)}"
-    )
+    raise InputError(f"{path}: its header needs exactly one column named any of {', '.join(_TELLING_COLUMNS)}")

@@ -66,16 +66,11 @@ class Run(Struct, frozen=True):
     """A second labelling of the notes, not a system's output."""
 
 
-def checked_note(
-    place: str, text: str, spans: Iterable[Expansion], uncertain: tuple[Uncertain, ...] = ()
-) -> Note:
+def checked_note(place: str, text: str, spans: Iterable[Expansion], uncertain: tuple[Uncertain, ...] = ()) -> Note:
     """The note with its spans in order, once they are known to fit its text."""
     if len(text) > MAX_NOTE_CHARACTERS:
         raise InputError(f"{place}: a note may have {MAX_NOTE_CHARACTERS:,} characters")
-    named = (
-        each if each.abbreviation else replace(each, abbreviation=text[each.start : each.end])
-        for each in spans
-    )
+    named = (each if each.abbreviation else replace(each, abbreviation=text[each.start : each.end]) for each in spans)
     ordered = tuple(sorted(named, key=attrgetter("start")))
     sites: tuple[Expansion | Uncertain, ...] = (*ordered, *uncertain)
     for site in sites:

@@ -88,9 +88,7 @@ class Evaluation(Scores, frozen=True, kw_only=True):
     errors: tuple[SiteError, ...]
 
 
-def evaluate(
-    gold: Gold, run: Run, *, against: Run | None = None, second_labels: Run | None = None
-) -> Evaluation:
+def evaluate(gold: Gold, run: Run, *, against: Run | None = None, second_labels: Run | None = None) -> Evaluation:
     """Score a run, and set it beside another run, a second labelling, or both."""
     judged = _judge_run(gold, run)
     scores = score(judged)
@@ -109,9 +107,7 @@ def evaluate(
         comparison=None if against is None else _compare(gold, run, judged, against),
         confidence=assess_confidence(gold.notes, run.notes, judged),
         by_source=tuple(_groups(gold, judged, lambda note, _: note.source)),
-        by_abbreviation=tuple(
-            sorted(by_abbreviation, key=lambda group: (-group.errors, -group.abbreviations))
-        ),
+        by_abbreviation=tuple(sorted(by_abbreviation, key=lambda group: (-group.errors, -group.abbreviations))),
         errors=_in_context(gold, run, judged),
     )
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from expander.dictionary.senses import Dictionary
+from expander.dictionary.senses import Dictionary, Entry
 from expander.dictionary.sites import find_sites
 from expander.evaluation.records import Gold, Run
 from expander.records.note import Expansion, Note
@@ -31,9 +31,14 @@ def _commonest_senses(text: str, dictionary: Dictionary) -> Note:
         tuple(
             Expansion(site.start, site.end, site.abbreviation, site.entry.expansions[0])
             for site in find_sites(text, dictionary)
-            if site.entry.expansions
+            if site.entry.senses and not _is_mostly_a_word(site.entry)
         ),
     )
+
+
+def _is_mostly_a_word(entry: Entry) -> bool:
+    """Then "leave it" is the commonest sense: no other accounts for a fifth of the uses."""
+    return entry.also_a_word and entry.senses[0].commonness < 4
 
 
 def save_run(path: Path, run: Run, gold: Gold) -> None:

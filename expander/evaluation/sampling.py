@@ -48,9 +48,7 @@ def export_review(
     if output.exists():
         raise InputError(f"{output} exists, and may hold a reviewer's work; remove it or name another file")
     records = (record for file in files for record in open_source(file, reading).records)
-    filled = (
-        (number, record) for number, record in enumerate(records, 1) if record.text and record.text.strip()
-    )
+    filled = ((number, record) for number, record in enumerate(records, 1) if record.text and record.text.strip())
     draw = random.Random(seed).random
     drawn = dict(sorted(heapq.nsmallest(size, filled, key=lambda _: draw())))
     if not drawn:
@@ -69,9 +67,7 @@ def export_review(
 
 
 def _cells(record: Record) -> dict[str, str]:
-    return {fold_name(name): as_text(cell) for name, cell in record.fields.items()} | {
-        "text": record.text or ""
-    }
+    return {fold_name(name): as_text(cell) for name, cell in record.fields.items()} | {"text": record.text or ""}
 
 
 def _stored_note(place: str, row: dict[str, str]) -> Note:

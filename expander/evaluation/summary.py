@@ -25,6 +25,7 @@ METRICS = {
     "site_accuracy": ("Site accuracy", 'Total accuracy, also counting labels that say "leave it".'),
 }
 """Each score's name and its meaning in plain words."""
+SHOWN_FLOORS = (0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 
 def percent(value: float | None) -> str:
@@ -53,13 +54,9 @@ def gate_failures(result: Evaluation, min_accuracy: float | None, max_wrong_rate
     """Why a release should stop. A score that is undefined meets no limit."""
     failures = []
     if min_accuracy is not None and (result.total_accuracy is None or result.total_accuracy < min_accuracy):
-        failures.append(
-            f"total accuracy is {percent(result.total_accuracy)}; it must be at least {min_accuracy:.1%}"
-        )
+        failures.append(f"total accuracy is {percent(result.total_accuracy)}; it must be at least {min_accuracy:.1%}")
     if max_wrong_rate is not None and (result.wrong_rate is None or result.wrong_rate > max_wrong_rate):
-        failures.append(
-            f"the wrong rate is {percent(result.wrong_rate)}; it may be at most {max_wrong_rate:.1%}"
-        )
+        failures.append(f"the wrong rate is {percent(result.wrong_rate)}; it may be at most {max_wrong_rate:.1%}")
     if result.comparison and result.comparison.regressed:
         failures.append(f"significantly worse than {result.comparison.signature}")
     return failures
@@ -67,9 +64,7 @@ def gate_failures(result: Evaluation, min_accuracy: float | None, max_wrong_rate
 
 def as_json(result: Evaluation, *, with_errors: bool = False) -> str:
     """Without `with_errors`, it holds no note text beyond the abbreviations, so it can be logged."""
-    return msgspec.json.format(
-        msgspec.json.encode(result if with_errors else _without_context(result))
-    ).decode()
+    return msgspec.json.format(msgspec.json.encode(result if with_errors else _without_context(result))).decode()
 
 
 def _without_context(result: Evaluation) -> Evaluation:
@@ -112,7 +107,7 @@ def _lines(result: Evaluation, with_errors: bool) -> Iterator[str]:
                 + [percent(value) for value in (point.coverage, point.total_accuracy, point.wrong_rate)]
                 + [percent(point.unflagged_notes), percent(point.unflagged_with_wrong)]
                 for point in result.confidence.curve
-                if point.floor in (0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+                if point.floor in SHOWN_FLOORS
             ],
         )
         yield f"Expected calibration error: {percent(result.confidence.expected_calibration_error)}"

@@ -37,7 +37,8 @@ def canonical(wording: str) -> str:
 
 @lru_cache(maxsize=65_536)
 def _joined(wording: str) -> str:
-    return _plural("".join(_words(wording)))
+    """Numbers stay apart: "1-2" is not "12"."""
+    return _plural("".join(f" {word} " if word[0].isdigit() else word for word in _words(wording)))
 
 
 def _words(wording: str) -> list[str]:

@@ -34,16 +34,10 @@ def read_casi(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
         start, end = int(row[4]), int(row[5]) + 1
         text = _text_after_section(row[6], surface, start, end)
         if text is None or not surface or not sense:
-            cause = (
-                f"the text at {start}-{end - 1} is not the row's surface form"
-                if sense
-                else "the sense is empty"
-            )
+            cause = f"the text at {start}-{end - 1} is not the row's surface form" if sense else "the sense is empty"
             raise InputError(f"{place}: {cause}")
         first, last = _abbreviation_within(surface, short)
-        label = replace(
-            _label(short, sense), start=start + first, end=start + last, abbreviation=surface[first:last]
-        )
+        label = replace(_label(short, sense), start=start + first, end=start + last, abbreviation=surface[first:last])
         yield Record(place, text=text, spans=(label,), labelled_only=True)
 
 
@@ -59,9 +53,7 @@ def _abbreviation_within(surface: str, short: str) -> tuple[int, int]:
     >>> _abbreviation_within("(CVA),", "CVA"), _abbreviation_within("U.S.,", "US")
     ((1, 4), (0, 3))
     """
-    match = re.search(r"\.?".join(map(re.escape, short)), surface, re.IGNORECASE) or re.search(
-        r"\w(.*\w)?", surface
-    )
+    match = re.search(r"\.?".join(map(re.escape, short)), surface, re.IGNORECASE) or re.search(r"\w(.*\w)?", surface)
     return match.span() if match else (0, len(surface))
 
 
@@ -80,8 +72,6 @@ def _label(short: str, sense: str) -> Expansion:
 def _equivalents() -> Equivalents:
     """CASI gives each sense one wording, which is not always the usual one."""
     variants = [
-        (sense.abbreviation, (sense.expansion, *sense.variants))
-        for sense in bundled_dictionary()
-        if sense.variants
+        (sense.abbreviation, (sense.expansion, *sense.variants)) for sense in bundled_dictionary() if sense.variants
     ]
     return Equivalents([*read_groups(EQUIVALENTS), *variants])

@@ -10,6 +10,8 @@ from expander.records.note import Expansion
 MAX_PAIRS = 2000
 """Each distinct abbreviation costs a search of the note."""
 _MAX_ABBREVIATION_WORDS = 4
+_MAX_BARE_LETTERS = 3
+"""Alone between commas, so short a word is an abbreviation that lacks its expansion."""
 
 
 def locate_labels(place: str, text: str, label: str) -> tuple[Expansion, ...]:
@@ -53,14 +55,13 @@ def _pairs(place: str, text: str, label: str) -> list[tuple[int, str, str]]:
         ):
             length += 1
         # An expansion may hold commas of its own: "mmr measles, mumps, and rubella".
-        continues = len(words) == 1 or words[0] == "and" or (not length and words[1] == "and")
+        is_word = words[0].isalpha() and len(words[0]) > _MAX_BARE_LETTERS
+        continues = words[0] == "and" or (is_word and not length and words[1:2] in ([], ["and"]))
         if pairs and continues:
             position, abbreviation, expansion = pairs.pop()
             pairs.append((position, abbreviation, f"{expansion}, {' '.join(words)}"))
         elif length:
             pairs.append((len(pairs) + 1, " ".join(words[:length]), " ".join(words[length:])))
         else:
-            raise InputError(
-                f"{place}: pair {len(pairs) + 1} is not an abbreviation from the text and its expansion"
-            )
+            raise InputError(f"{place}: pair {len(pairs) + 1} is not an abbreviation from the text and its expansion")
     return pairs

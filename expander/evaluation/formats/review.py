@@ -11,7 +11,7 @@ from expander.errors import InputError
 from expander.evaluation.occurrences import free_occurrences, take
 from expander.evaluation.records import Origin, Record
 from expander.records.markup import UNSURE, parse_label
-from expander.records.note import LEAVE, Expansion, Note
+from expander.records.note import LEAVE, Expansion, Note, Uncertain
 
 COLUMNS = (
     "id",
@@ -40,7 +40,8 @@ def review_rows(note_id: str, source: str, note: Note) -> Iterator[list[object]]
         return [({"id": note_id} | cells).get(name) for name in COLUMNS]
 
     yield row(text=note.text, source=source or None)
-    for site in sorted((*note.expansions, *note.uncertain), key=lambda site: site.start):
+    sites: list[Expansion | Uncertain] = [*note.expansions, *note.uncertain]
+    for site in sorted(sites, key=lambda site: site.start):
         before = note.text[max(0, site.start - _CONTEXT_CHARACTERS) : site.start]
         after = note.text[site.end : site.end + _CONTEXT_CHARACTERS]
         context = " ".join(f"…{before}«{site.abbreviation}»{after}…".split())

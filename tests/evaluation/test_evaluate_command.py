@@ -1,0 +1,80 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from expander.cli.main import app
+from expander.errors import InputError
+
+GOLD = "".join(f"Bed {n}: {{pt|patient}} denies {{cp|chest pain}}\n" for n in range(10))
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "gold.txt").write_text(GOLD)
+    (tmp_path / "good.txt").write_text(GOLD.replace("{pt|patient}", "patient").replace("{cp|chest pain}", "chest pain"))
+    (tmp_path / "bad.txt").write_text((tmp_path / "good.txt").read_text().replace("chest pain", "cerebral palsy"))
+    return lambda line: CliRunner().invoke(app, line.split(), catch_exceptions=False)
+
+
+def test_json_has_the_contracts_fractions_at_its_top_level(run):
+    result = json.loads(run("evaluate gold.txt --predictions bad.txt --json").stdout)
+    names = "detection_recall", "detection_precision", "expansion_accuracy", "total_accuracy", "wrong_rate"
+    assert [result[name] for name in names] == [1, 1, 0.5, 0.5, 0.5]
+
+
+@pytest.mark.parametrize("form", ["", "--json"])
+def test_note_text_is_printed_only_on_request(run, form):
+    command = f"evaluate gold.txt --predictions bad.txt --against good.txt {form}"
+    assert "denies" not in run(command).output
+    assert "denies" in run(f"{command} --errors").stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "said"),
+    [
+        ("--predictions bad.txt --against good.txt", 3, "0 fixed, 10 broken"),
+        ("--predictions good.txt --against bad.txt", 0, "significantly better"),
+        ("--predictions good.txt --against good.txt", 0, "no significant difference"),
+        ("--predictions bad.txt --against gold.txt", 0, "50.0% of the second labelling's"),
+        ("--predictions bad.txt --second-labels gold.txt", 0, "50.0% of the second labelling's"),
+        ("--predictions bad.txt --against baseline", 3, "commonest sense"),
+        ("--predictions bad.txt --min-accuracy 0.5 --max-wrong-rate 0.5", 0, "50.0%"),
+        ("--predictions bad.txt --min-accuracy 0.51", 3, "at least 51.0%"),
+        ("--predictions bad.txt --max-wrong-rate 0.49", 3, "at most 49.0%"),
+    ],
+)
+def test_the_exit_status_gates_a_release(run, options, status, said):
+    result = run(f"evaluate gold.txt {options}")
+    assert result.exit_code == status
+    assert said in result.output
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--predictions good.txt --report gold.txt", "would overwrite gold.txt"),
+        ("--predictions good.txt --min-confidence 0.9", "--min-confidence has no effect"),
+        ("--report nowhere/report.html", "no folder"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(run, options, message):
+    with pytest.raises(InputError, match=message):
+        run(f"evaluate gold.txt {options}")
+
+
+def test_a_saved_run_of_the_model_scores_the_same_and_keeps_its_signature(run):
+    live = json.loads(run("evaluate gold.txt --json --save run.jsonl").stdout)
+    saved = json.loads(run("evaluate gold.txt --json --predictions run.jsonl").stdout)
+    assert live["total_accuracy"] == 1
+    assert live.pop("signature") in saved.pop("signature")
+    assert live == saved
+
+
+def test_plain_notes_are_expanded_for_review_and_read_back(run, tmp_path):
+    (tmp_path / "notes.csv").write_text("Note\npt denies cp\nno shorthand here\n")
+    run("review notes.csv --column note -o review.xlsx")
+    printed = run("evaluate review.xlsx").stdout
+    assert "2 right, 0 wrong" in printed
+    assert "flatters" in printed
