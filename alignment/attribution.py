@@ -82,7 +82,9 @@ def attribute(original: Tokens, expanded: Tokens, forms: Forms, changed: Flags, 
 
 
 @compiled
-def _explain(original: Tokens, expanded: Tokens, traits: Integers, forms: Forms, top: int, path: Integers, pairs: Integers) -> int:
+def _explain(
+    original: Tokens, expanded: Tokens, traits: Integers, forms: Forms, top: int, path: Integers, pairs: Integers
+) -> int:
     """Write the pairs of one stretch, whose rows start at `top`, and return their number."""
     rows, right = len(path) - 1, path[-1]
     # Row r has the cells `bases[r] + column`, for the columns from `lows[r]` to `highs[r]`.
@@ -104,12 +106,10 @@ def _explain(original: Tokens, expanded: Tokens, traits: Integers, forms: Forms,
                 costs[cell], steps[cell, 0], steps[cell, 1], steps[cell, 2] = cost, down, across, kind
 
     prices, dealt = np.empty(MAX_EXPANSION_TOKENS), np.empty((2, MAX_FORM_CHARACTERS + 1))
-    form = np.searchsorted(forms.firsts, top)
+    form = int(np.searchsorted(forms.firsts, top))
     for row in range(rows + 1):
         token, best = top + row, NEVER
-        is_shorthand = (
-            form < len(forms.firsts) and forms.lasts[form] == token + 1 and forms.shapes[form] >= SHORTHAND
-        )
+        is_shorthand = form < len(forms.firsts) and forms.lasts[form] == token + 1 and forms.shapes[form] >= SHORTHAND
         for column in range(lows[row], highs[row] + 1):
             best = min(best, costs[bases[row] + column])
             if costs[bases[row] + column] >= NEVER:

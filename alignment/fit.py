@@ -183,9 +183,7 @@ def price_unlisted(
 
 
 @inlined
-def _deal(
-    form: Spelling, expanded: Tokens, token: int, traits: int, opens: bool, dealt: Floats
-) -> tuple[float, float]:
+def _deal(form: Spelling, expanded: Tokens, token: int, traits: int, opens: bool, dealt: Floats) -> tuple[float, float]:
     """Take one more word into `dealt[0]`; return the cost of ending here, and the least of going on."""
     letters, count = form.letters, len(form.letters)
     begin, end, is_number = expanded.starts[token], expanded.ends[token], expanded.kinds[token] == DIGITS

@@ -24,7 +24,7 @@ _MAX_UNLISTED_CHARACTERS = 16
 _NEARBY = 12
 _PIECE = r"(?:[^\W\d_]+|\d{1,2})"
 _WELL_FORMED = re.compile(
-    rf"[@&+]?{_PIECE}(?:[-/.&+:'’]?{_PIECE})*[.&]?|[-+]ve|[a-z]/|\+/-|\?+|\++|[^\w\s]", re.IGNORECASE
+    rf"[@&+]?{_PIECE}(?:[-/.&+:'’]?{_PIECE})*[.&]?|[-+]ve|[wpcsa]/|\+/-|\?+|\++|[^\w\s]", re.IGNORECASE
 )
 # A quantity is never part of an unlisted form: were the model to lose it, the note would too.
 _QUANTITY = re.compile(r"\d+|\d\d+[^/].*|\d[.:-].*|.*\d[.:-]\d.*|.*\d\.|x\d.*", re.IGNORECASE)
@@ -79,7 +79,7 @@ def _stands_out(text: str, start: int, end: int) -> bool:
 
 def _look_up(written: str, dictionary: Senses) -> Sequence[str]:
     key = written.lower()
-    bare = key[0] if key[1:] == "/" else key[0] + key[1:].replace(".", "")  # "p/" and "b.i.d."
+    bare = key[0] if key in ("w/", "p/", "c/", "s/", "a/") else key[0] + key[1:].replace(".", "")  # "p/" and "b.i.d."
     return dictionary.get(key) or (bare != key and dictionary.get(bare)) or ()
 
 

@@ -49,8 +49,7 @@ READINGS = {
 """Words that a character stands for although they do not start with it."""
 
 LEADING_WORDS = (
-    "a an the and or of to in on at by as per via for with every each before after non "
-    "left right two three four"
+    "a an the and or of to in on at by as per via for with every each before after non left right two three four"
 )
 """They lean on the next word, so an expansion seldom ends with one that no letter stands for."""
 
@@ -58,7 +57,7 @@ BINDING_WORDS = "a an and or of"
 """They lean on the word before, so an expansion seldom starts with one that no letter stands for."""
 
 CLASSIFIERS = (
-"vitamin hemoglobin haemoglobin hepatitis influenza factor protein troponin complement degrees square cubic"
+    "vitamin hemoglobin haemoglobin hepatitis influenza factor protein troponin complement degrees square cubic"
 )
 """They say what kind of thing a bare letter is, as in "vitamin K" and "degrees Fahrenheit"."""
 

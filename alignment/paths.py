@@ -52,7 +52,8 @@ def _find_anchors(original: Integers, expanded: Integers) -> Integers:
     # A phrase that stands alone is often chance: "c/o cp" here, and the same words written out there.
     steps = np.diff(shared, axis=0)
     shared = shared[1:][(steps == 1).all(axis=1)]
-    return shared[_longest_rising(shared[:, 1].tolist())] + _ANCHOR_TOKENS // 2
+    chain: Integers = shared[_longest_rising(shared[:, 1].tolist())]
+    return chain + _ANCHOR_TOKENS // 2
 
 
 def _unique_phrases(keys: Integers) -> tuple[Integers, Integers]:
@@ -92,9 +93,7 @@ def _align_texts(
             if anchor < len(anchors) and anchors[anchor, 0] < bottom:
                 bottom, right = anchors[anchor, 0], anchors[anchor, 1]
                 anchor += 1
-            _align_in_windows(
-                original[top:bottom], expanded[left:right], partners[top:bottom], left - columns[text]
-            )
+            _align_in_windows(original[top:bottom], expanded[left:right], partners[top:bottom], left - columns[text])
             top, left = bottom, right
         own = slice(rows[text], rows[text + 1])
         costs[text] = path_cost(original[own], expanded[columns[text] : columns[text + 1]], partners[own])

@@ -8,9 +8,10 @@ from alignment.lexicon import ENDINGS, PLAIN_WORDS, READINGS
 Piece = tuple[int, str, str]
 """An offset into the short form, the part of it that starts there, and that part's expansion."""
 
-_CONNECTIVE = re.compile(r"[&@+](?=\w)|(?<=\w)&|^w/(?=.)|^[pcs]/(?=\w{3}|\d)", re.IGNORECASE | re.ASCII)
-_TIMES = re.compile(r"(.{3,}?) ?(for|times|x)", re.IGNORECASE)
+_CONNECTIVE = re.compile(r"[&@+](?=\w)|(?<=\w)&|^w/(?=.)|^[pcs]/(?=\w{3})|^p/(?=\d)", re.IGNORECASE | re.ASCII)
+_TIMES = re.compile(r"(.{3,}?) ?(for|times|(?<= )x)", re.IGNORECASE)
 _VOWEL = re.compile(r"[^b-df-hj-np-tv-xz]", re.IGNORECASE)
+_LINKS = frozenset({"a", "an", "and", "as", "at", "by", "for", "in", "of", "on", "the", "to", "with"})
 _NUMBER = re.compile(r"\d+")
 _MIN_WORD_BEFORE, _MIN_WORD_AFTER = 4, 7
 
@@ -23,7 +24,9 @@ def separate(short: str, long: str) -> list[Piece]:
     """
     if not short or not long or _is_rewording(short.lower(), long.lower()):
         return []
-    parts = len(short) > 1 and (_around_number(short, long) or _around_connective(short, long) or _around_word(short, long))
+    parts = len(short) > 1 and (
+        _around_number(short, long) or _around_connective(short, long) or _around_word(short, long)
+    )
     if not parts:
         return [] if _loses_meaning(short.lower(), long.lower()) else [(0, short, long)]
     pieces, position = [], 0
@@ -38,13 +41,17 @@ def separate(short: str, long: str) -> list[Piece]:
 def _could_expand(short: str, long: str) -> bool:
     """The search judged the whole of "w/fever"; this judges a part."""
     shape, letters = shape_of(short), iter(long.lower())
-    fits = short[0].lower() == long[0].lower() and all(letter in letters for letter in short.lower() if letter.isalpha())
+    fits = short[0].lower() == long[0].lower() and all(
+        letter in letters for letter in short.lower() if letter.isalpha()
+    )
     return len(long) >= len(short) and shape != LISTED_ONLY and (shape in (SHORTHAND, LABEL) or fits)
 
 
 def _is_rewording(short: str, long: str) -> bool:
     """Whether this is one word for another ("no", "none"), or one short form for another ("mg", "mcg")."""
     if long == short:
+        return True
+    if long in _LINKS and long[0] != short[0] and long not in READINGS.get(short[0], "").split():
         return True
     if long in PLAIN_WORDS:
         return short in PLAIN_WORDS
@@ -71,8 +78,10 @@ def _around_number(short: str, long: str) -> list[tuple[str, str]]:
     """Part a count that was kept from the short form beside it: "4mos", "bidx5"."""
     if (count := re.match(r"\d+(?=[^\W\d])", short)) and re.match(rf"{count[0]}(?![\d-])", long):
         return [(count[0], count[0]), (short[count.end() :], long[count.end() :].lstrip())]
-    if (count := re.search(r"(?<=[xX])\d+$", short)) and long.endswith(count[0]):
-        return [(short[: count.start()], long.removesuffix(count[0]).rstrip()), (count[0], count[0])]
+    repeated = re.fullmatch(r"(.*[xX])(\d+)(.*)", short)
+    written = repeated and re.fullmatch(rf"(.*?\D) ?{repeated[2]}(?!\d) ?(.*)", long)
+    if repeated and written:
+        return [(repeated[1], written[1].rstrip()), (repeated[2], repeated[2]), (repeated[3], written[2])]
     return []
 
 
@@ -98,11 +107,11 @@ def _around_word(short: str, long: str) -> list[tuple[str, str]]:
     if len(short) > 2 and short[-1] in "xX" and (parts := _TIMES.fullmatch(long)):
         return [(short[:-1], parts[1]), (short[-1], parts[2])]
     first, _, rest = long.partition(" ")
-    if rest and len(first) >= _MIN_WORD_BEFORE and short.lower().startswith(first.lower()):
-        if short[len(first) : len(first) + 1].isalpha():
-            return [(short[: len(first)], first), (short[len(first) :], rest.lstrip())]
+    head, tail = short[: len(first)], short[len(first) :]
+    if rest and len(first) >= _MIN_WORD_BEFORE and head.lower() == first.lower() and tail[:1].isalpha():
+        return [(head, first), (tail, rest.lstrip())]
     rest, _, last = long.rpartition(" ")
-    if rest and len(last) >= _MIN_WORD_AFTER and short.lower().endswith(last.lower()):
-        if short[: -len(last)][-1:].isalpha():
-            return [(short[: -len(last)], rest.rstrip()), (short[-len(last) :], last)]
+    head, tail = short[: -len(last)], short[-len(last) :]
+    if rest and len(last) >= _MIN_WORD_AFTER and tail.lower() == last.lower() and head[-1:].isalpha():
+        return [(head, rest.rstrip()), (tail, last)]
     return []

@@ -48,8 +48,8 @@ def tokenize(texts: Sequence[str]) -> Tokens:
 
 def _fold(character: str) -> tuple[int, int]:
     """The character as it is compared, and its kind."""
-    base, *marks = unicodedata.normalize("NFKD", _LOOK_ALIKES.get(character, character))
-    plain = base.lower()[0] if all(map(unicodedata.combining, marks)) else character
+    decomposed = unicodedata.normalize("NFKD", _LOOK_ALIKES.get(character, character))
+    plain = decomposed.lower()[0] if all(map(unicodedata.combining, decomposed[1:])) else character
     if plain.isspace() or unicodedata.category(plain) == "Cf":
         return ord(plain), SPACE
     if plain.isalpha() or unicodedata.combining(plain):
