@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from expander.errors import InputError, require_extra
-from expander.inference.settings import Method
 from expander.records.note import ExpandedNote
 
 require_extra("spacy", "spacy")
@@ -36,7 +35,7 @@ class ExpanderComponent:
         model: str | None = None,
         dictionary: str | None = None,
         min_confidence: float | None = None,
-        method: str = Method.ELICITIVE.value,
+        method: str | None = None,
         rewrite: bool = False,
         beams: int | None = None,
         threshold: float | None = None,

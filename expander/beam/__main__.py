@@ -6,7 +6,6 @@ import typer
 
 from expander.cli import options
 from expander.errors import exit_on_bad_input, require_extra
-from expander.inference.settings import Method
 
 
 def expand_on_beam(
@@ -37,7 +36,7 @@ def expand_on_beam(
         model,
         dictionary=dictionary and load_dictionary(dictionary, encoding),
         min_confidence=min_confidence,
-        method=method or Method.ELICITIVE,
+        method=method,
         rewrite=rewrite,
         beams=beams,
         threshold=threshold,

@@ -1,6 +1,5 @@
 """The expander as a Beam transform, on `RunInference`, which loads it once in each worker process."""
 
-import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,19 +19,7 @@ if TYPE_CHECKING:
 _CHARACTERS_A_BATCH = 200_000
 
 
-class _SharedExpander:
-    """One worker process's expander. The worker's threads take turns, since one batch keeps its cores busy."""
-
-    def __init__(self, expander: "Expander") -> None:
-        self._expander = expander
-        self._lock = threading.Lock()
-
-    def expand(self, texts: Sequence[str]) -> list[ExpandedNote]:
-        with self._lock:
-            return list(self._expander.expand_many(texts))
-
-
-class ExpanderHandler(ModelHandler[str, ExpandedNote, _SharedExpander]):
+class ExpanderHandler(ModelHandler[str, ExpandedNote, "Expander"]):
     """For `RunInference`: texts in, results out. It takes `Expander`'s arguments, and loads it on the worker."""
 
     def __init__(self, model: str | None = None, **settings: Any) -> None:
@@ -44,15 +31,15 @@ class ExpanderHandler(ModelHandler[str, ExpandedNote, _SharedExpander]):
         self._model = model
         self._settings = settings
 
-    def load_model(self) -> _SharedExpander:
+    def load_model(self) -> "Expander":
         from expander import Expander
 
-        return _SharedExpander(Expander(self._model, **self._settings))
+        return Expander(self._model, **self._settings)
 
     def run_inference(
-        self, batch: Sequence[str], model: _SharedExpander, inference_args: dict[str, Any] | None = None
+        self, batch: Sequence[str], model: "Expander", inference_args: dict[str, Any] | None = None
     ) -> list[ExpandedNote]:
-        return model.expand(batch)
+        return list(model.expand_many(batch))
 
     def get_num_bytes(self, batch: Sequence[str]) -> int:
         return sum(map(len, batch))

@@ -10,7 +10,6 @@ import typer
 
 from expander.cli import options
 from expander.errors import InputError
-from expander.inference.settings import Method
 from expander.records.formats import Format
 
 if TYPE_CHECKING:
@@ -22,9 +21,9 @@ if TYPE_CHECKING:
 def expand(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE... | -]", help="Files or folders of notes; - is standard input."),
+        typer.Argument(metavar="FILE", help="Files or folders of notes; - is standard input."),
     ] = None,
-    text: Annotated[str | None, typer.Option(metavar="TEXT", help="Expand this text instead.")] = None,
+    text: Annotated[str | None, typer.Option(help="Expand this text instead.")] = None,
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="OUT", help="A file or folder; - is standard output.")
     ] = "-",
@@ -68,7 +67,7 @@ def expand(
         model,
         dictionary=senses,
         min_confidence=min_confidence,
-        method=method or Method.ELICITIVE,
+        method=method,
         rewrite=rewrite,
         beams=beams,
         threshold=threshold,
@@ -123,5 +122,5 @@ def _with_progress(notes: Iterable["ExpandedNote"], characters: int | None) -> G
     with Progress(console=console, transient=True, redirect_stdout=False, refresh_per_second=4) as progress:
         task = progress.add_task("Expanding", total=characters)
         for count, note in enumerate(notes, 1):
-            progress.update(task, advance=len(note.text), description=f"{count:,} notes")
+            progress.update(task, advance=len(note.text), description=f"Notes: {count:,}")
             yield note

@@ -25,7 +25,7 @@ def lookup(
     entry = senses.lookup(written)
     if entry is None:
         nearest = difflib.get_close_matches(fold(written), senses.entries, n=3, cutoff=0.75)
-        hint = f"the nearest are {', '.join(nearest)}" if nearest else "add it with --dictionary"
+        hint = f"did you mean {' or '.join(nearest)}?" if nearest else "add it with --dictionary"
         raise InputError(f"{written!r} is not in the dictionary; {hint}")
     width = max(map(len, entry.expansions))
     for sense in entry.senses:
