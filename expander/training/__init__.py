@@ -1,0 +1,1 @@
+"""Training a T5 on pairs: recipe, input pipeline, loss, loop and model card."""
