@@ -34,7 +34,7 @@ _SPARE_COMMA = 0.4
 _SPARE_PUNCTUATION = 0.1
 _LOOSE_END = 0.9
 _LATE_START = 0.15
-_PREAMBLE = 1.6  # a word ahead of the one that the first letter opens: "severe shortness of breath"
+_PREAMBLE = 1.6  # a word ahead of the one that the first letter opens: "severe chest pain"
 _COPIED_WORD = 0.3
 _COPIED_SYMBOL = 0.6
 _COPIED_COUNT = 0.5  # the 7 of "7hr" was kept, not expanded
@@ -194,7 +194,8 @@ def _deal(form: Spelling, expanded: Tokens, token: int, traits: int, opens: bool
             traits & form.readings[letter] or (end - begin == 1 and letters[letter] == initial)
         ):
             spare = _INNER_LETTER - _MISSED_SIGN if opens or is_number else 0.0
-    is_preamble = opens and spare == _SPARE_WORD and not traits & CLASSIFIER
+    following = expanded.keys[min(token + 1, len(expanded.keys) - 1)] & INITIAL_MASK
+    is_preamble = opens and spare == _SPARE_WORD and following == letters[0] and not traits & CLASSIFIER
     if opens:
         spare += _LOOSE_END if traits & BINDING else 0.0 if leads else _LATE_START
 
@@ -226,9 +227,9 @@ def _deal(form: Spelling, expanded: Tokens, token: int, traits: int, opens: bool
     for letter in range(count):
         dealt[1, letter + 1] = min(dealt[1, letter + 1], dealt[1, letter] + form.misses[letter])
     ending = min(dealt[1, count], dealt[0, count] + spare + (_LOOSE_END if leads else 0.0))
-    dealt[0, 0] += _PREAMBLE if is_preamble else 0.0
     cheapest = NEVER
     for letter in range(count + 1):
-        dealt[0, letter] = min(dealt[1, letter], dealt[0, letter] + spare)
+        skipped = dealt[0, letter] + spare + (_PREAMBLE if is_preamble and letter < count else 0.0)
+        dealt[0, letter] = min(dealt[1, letter], skipped)
         cheapest = min(cheapest, dealt[0, letter])
     return ending, cheapest

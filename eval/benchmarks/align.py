@@ -1,16 +1,23 @@
-"""The aligner against Biopython's PairwiseAligner, on shorthand written out with its commonest senses."""
+"""The aligner against Biopython's PairwiseAligner, on shorthand written out with its commonest senses.
 
+Run as a module on a gold file, it prints the share of the labels that `extract_pairs` recovers.
+"""
+
+import json
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 from Bio.Align import PairwiseAligner
 from numpy.typing import NDArray
 
-from alignment import Tokens, align_tokens, extract_pairs, extract_pairs_many, tokenize
+from alignment import Pair, Tokens, align_tokens, extract_pairs, extract_pairs_many, tokenize
 from eval.benchmarks.timing import Inputs, Timing, best_seconds, run_command
 from expander.dictionary.loading import bundled_dictionary
 from expander.dictionary.sites import find_sites
+from expander.records.markup import parse_markup
 from expander.records.note import Expansion, Note
 from expander.records.sources import read_texts
 from expander.records.splice import splice
@@ -70,3 +77,42 @@ def _biopython_seconds(left: Tokens, right: Tokens) -> float:
 
     pairs = [(a, b) for a, b in zip(sequences(left), sequences(right), strict=True) if len(a) and len(b)]
     return best_seconds(lambda: [next(aligner.align(a, b)) for a, b in pairs])  # type: ignore[no-untyped-call]
+
+
+def print_recovery(gold: Path) -> None:
+    rows = [json.loads(line) for line in gold.read_bytes().splitlines()]
+
+    def worded(choice: int) -> Iterator[Note]:
+        for row in rows:
+            spans = (
+                Expansion(label["start"], label["end"], label["abbreviation"], wordings[choice % len(wordings)])
+                for label in row["labels"]
+                if (wordings := label["expansions"])
+            )
+            yield Note(row["text"], tuple(spans))
+
+    marked = (Path(__file__).parents[2] / "data" / "marked_notes.txt").read_text(encoding="utf-8").splitlines()
+    for name, notes, spaced in (
+        ("first wording", worded(0), True),
+        ("first wording, no spaces added", worded(0), False),
+        ("second wording", worded(1), True),
+        ("last wording", worded(-1), True),
+        ("marked notes", map(parse_markup, marked), True),
+    ):
+        recovered = total = 0
+        for note in map(splice, notes):
+            pairs = extract_pairs(note.text, note.expanded_text if spaced else _without_spaces(note))
+            total += len(note.expansions)
+            recovered += sum(Pair(s.start, s.end, s.abbreviation, s.expansion) in pairs for s in note.expansions)
+        print(f"{name}: {recovered} of {total}, {recovered / total:.1%}")
+
+
+def _without_spaces(note: Note) -> str:
+    text = note.text
+    for span in reversed(note.expansions):
+        text = text[: span.start] + span.expansion + text[span.end :]
+    return text
+
+
+if __name__ == "__main__":
+    print_recovery(Path(sys.argv[1]))
