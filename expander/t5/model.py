@@ -19,6 +19,8 @@ from expander.t5.weights import Weights, check_weights, quantize
 
 BUNDLED = Path(__file__).parent.with_name("bundled_model")
 FORMAT_VERSION = 1
+T5X_RECORD = "expander.json"
+"""An export's `Training`. It lies inside the checkpoint, so the ones that T5X trains from it have none."""
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
@@ -52,7 +54,7 @@ class Model:
 
 
 def load_model(source: str | Path | None = None) -> Model:
-    """The bundled model, a folder, or a Hugging Face hub id such as "google-t5/t5-small"."""
+    """The bundled model, a folder, T5X checkpoints, or a Hugging Face hub id such as "google-t5/t5-small"."""
     folder = BUNDLED if source is None else _locate(source)
     try:
         model = _read_folder(folder, "bundled" if source is None else str(source))
@@ -101,22 +103,48 @@ def _locate(source: str | Path) -> Path:
 
 def _read_folder(folder: Path, name: str) -> Model:
     if not (folder / "config.json").is_file():
-        raise InputError("it has no config.json")
+        return _read_t5x(folder, name)
     try:
         stored = msgspec.json.decode((folder / "config.json").read_bytes(), type=dict)
     except msgspec.DecodeError as error:
         raise InputError(f"config.json: {error}") from None
     if stored.get("model_type") != "t5":
         raise InputError(f'its model_type is {stored.get("model_type")!r}, not "t5"')
-    version = msgspec.convert(stored.get("expander", {}), dict).get("format_version", FORMAT_VERSION)
-    if version != FORMAT_VERSION:
-        raise InputError(f"it has format version {version}, and this release reads {FORMAT_VERSION}")
+    formats = _formats(msgspec.convert(stored.get("expander", {}), dict))
     stored["num_decoder_layers"] = stored.get("num_decoder_layers") or stored.get("num_layers")
     # Transformers 5 always writes tie_word_embeddings=true, and keeps the old meaning under this name.
     stored["tie_word_embeddings"] = stored.get("scale_decoder_outputs", stored.get("tie_word_embeddings", True))
     config = msgspec.convert(stored, T5Config)
-    formats = msgspec.convert(stored.get("expander", {}), Training).formats
     return Model(name, config, _read_weights(folder), _read_vocabulary(folder), formats)
+
+
+def _read_t5x(folder: Path, name: str) -> Model:
+    from expander.t5x.checkpoints import find_checkpoint, read_parameters
+    from expander.t5x.conversion import from_t5x, without_sentinels
+
+    checkpoint = find_checkpoint(folder.resolve())
+    if checkpoint is None:
+        raise InputError("it has no config.json, and no T5X checkpoint")
+    record = checkpoint / T5X_RECORD
+    try:
+        formats = _formats(msgspec.json.decode(record.read_bytes(), type=dict) if record.is_file() else {})
+    except msgspec.DecodeError as error:
+        raise InputError(f"{T5X_RECORD}: {error}") from None
+    home = next((each for each in (checkpoint, checkpoint.parent) if (each / "spiece.model").is_file()), None)
+    if home is None:
+        raise InputError(
+            "a T5X checkpoint holds no vocabulary; "
+            f"copy the SentencePiece model that it was trained with to {checkpoint.parent / 'spiece.model'}"
+        )
+    vocabulary = without_sentinels(_read_vocabulary(home))
+    return Model(name, *from_t5x(read_parameters(checkpoint)), vocabulary, formats)
+
+
+def _formats(training: dict[str, object]) -> tuple[Format, ...]:
+    version = training.get("format_version", FORMAT_VERSION)
+    if version != FORMAT_VERSION:
+        raise InputError(f"it has format version {version}, and this release reads {FORMAT_VERSION}")
+    return msgspec.convert(training, Training).formats
 
 
 def _read_weights(folder: Path) -> Weights:
