@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import apache_beam as beam
@@ -91,6 +92,9 @@ def run_job(
 
 
 def _beam_options(flags: Sequence[str]) -> PipelineOptions:
+    for previous, flag in pairwise(["", *flags]):
+        if not flag.startswith("-") and (not previous.startswith("-") or "=" in previous):
+            raise InputError(f"{flag} follows no option; put a pattern in quotes, or repeat --input")
     beam_options = PipelineOptions(list(flags))
     known = beam_options.get_all_options()
     if unknown := beam_options.get_all_options(retain_unknown_options=True).keys() - known.keys():

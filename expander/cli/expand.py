@@ -94,11 +94,10 @@ def _run(plan: "Plan", expander: "Expander") -> None:
 
     from expander.inference.groups import group_notes
     from expander.records.journal import expand_resuming
-    from expander.records.outputs import is_stream
     from expander.records.runs import run_plan
 
     def report_resume(notes: int) -> None:
-        print(f"Resumed: {notes:,} notes were done already.", file=sys.stderr)
+        print(f"Resumed: {notes:,} notes were done already.", file=sys.stderr)  # above any bar
 
     def expand_in(texts: Iterable[str], folder: Path | None) -> Iterable["ExpandedNote"]:
         if folder is None:
@@ -109,9 +108,14 @@ def _run(plan: "Plan", expander: "Expander") -> None:
         return stack.enter_context(closing(_with_progress(notes, plan.characters))) if show_progress else notes
 
     # A bar would garble results that go to the same screen.
-    show_progress = sys.stderr.isatty() and not (is_stream(plan.targets[0].path) and sys.stdout.isatty())
-    with ExitStack() as stack:
-        run_plan(plan, expand_in)
+    show_progress = sys.stderr.isatty() and not (plan.work_folder is None and sys.stdout.isatty())
+    try:
+        with ExitStack() as stack:
+            run_plan(plan, expand_in)
+    except KeyboardInterrupt:
+        if plan.work_folder:
+            typer.echo(f"Run the same command to go on, or delete {plan.work_folder}.", err=True)
+        raise
 
 
 def _with_progress(notes: Iterable["ExpandedNote"], characters: int | None) -> Generator["ExpandedNote", None, None]:

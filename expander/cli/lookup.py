@@ -29,6 +29,6 @@ def lookup(
         raise InputError(f"{written!r} is not in the dictionary; {hint}")
     width = max(map(len, entry.expansions))
     for sense in entry.senses:
-        print(f"{sense.expansion:<{width}}  {_HOW_OFTEN[sense.commonness]}")
+        typer.echo(f"{sense.expansion:<{width}}  {_HOW_OFTEN[sense.commonness]}")
     if entry.also_a_word:
-        print(f"{written} is also a word, name or label, and is then left as written.")
+        typer.echo(f"{written} is also a word, name or label, and is then left as written.")

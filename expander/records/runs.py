@@ -8,7 +8,7 @@ from pathlib import Path
 
 from expander.records.journal import work_folder
 from expander.records.note import ExpandedNote
-from expander.records.outputs import atomic_output, is_stream
+from expander.records.outputs import atomic_output
 from expander.records.results import Result
 from expander.records.sources import Record
 from expander.records.targets import Plan, Target
@@ -22,7 +22,7 @@ def run_plan(plan: Plan, expand: ExpandIn) -> None:
     """Write every target. Small files share batches, since the notes of all of them form one stream."""
     if plan.folder:
         plan.folder.mkdir(parents=True, exist_ok=True)
-    beside = _work_path(plan)
+    beside = plan.work_folder
     with work_folder(beside) if beside else nullcontext() as scratch:
         by_target = groupby(_results(plan, expand, scratch), key=lambda item: item[0])
         index, results = next(by_target, (None, iter(())))
@@ -32,13 +32,6 @@ def run_plan(plan: Plan, expand: ExpandIn) -> None:
                 index, results = next(by_target, (None, iter(())))
             else:  # an input with no notes still gets its output
                 _write(target, (), scratch)
-
-
-def _work_path(plan: Plan) -> Path | None:
-    if plan.folder:
-        return plan.folder / ".expander.partial"
-    path = plan.targets[0].path
-    return None if is_stream(path) else path.resolve().with_name(f".{path.resolve().name}.partial")
 
 
 def _results(plan: Plan, expand: ExpandIn, scratch: Path | None) -> Iterator[tuple[int, Result]]:

@@ -1,5 +1,6 @@
 """Reading notes from files of any format, from folders and from standard input."""
 
+import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,6 +19,7 @@ from expander.records.lines import MAX_LINE_CHARACTERS, STANDARD_STREAM, place, 
 from expander.records.note import MAX_NOTE_CHARACTERS
 from expander.records.tables import open_table
 
+_LOGGER = logging.getLogger(__name__)
 _JSON_OBJECT = re.compile(r'\ufeff?\s*\{\s*"')
 _NOTE: msgspec.json.Decoder[str | None] = msgspec.json.Decoder(str | None)
 
@@ -77,9 +79,13 @@ def list_files(path: Path, skipping: Path | None = None) -> list[Path]:
         folders[:] = [name for name in folders if name[0] != "." and Path(folder, name).resolve() != skipped]
         # Excel keeps a "~$notes.xlsx" beside a workbook while it is open.
         files += [Path(folder, name) for name in names if not name.startswith((".", "~$"))]
-    files = [file for file in files if format_of(file) not in (None, Format.HTML)]
+        files += [Path(folder, name) for name in folders if Path(folder, name).is_symlink()]  # not followed
+    others = {file for file in files if format_of(file) in (None, Format.HTML)}
+    files = [file for file in files if file not in others]
     if not files:
         raise InputError(f"{path}: no .txt, .jsonl, .csv, .tsv, .xlsx or .parquet file in this folder")
+    if others:
+        _LOGGER.warning("Skipped for not being named like notes: %s (%d in all)", min(others), len(others))
     return sorted(files)
 
 

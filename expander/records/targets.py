@@ -55,6 +55,14 @@ class Plan:
     """Set when each input has an output of its own in this folder."""
 
     @property
+    def work_folder(self) -> Path | None:
+        """Where unfinished work lies: beside the output, unless that is a stream."""
+        if self.folder:
+            return self.folder / ".expander.partial"
+        path = self.targets[0].path
+        return None if is_stream(path) else path.resolve().with_name(f".{path.resolve().name}.partial")
+
+    @property
     def characters(self) -> int | None:
         surveys = [target.survey for target in self.targets]
         return sum(s.characters for s in surveys) if all(s.complete for s in surveys) else None

@@ -12,7 +12,7 @@ from typing import IO, Any
 from zipfile import ZipFile
 
 import openpyxl
-from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell import ReadOnlyCell, WriteOnlyCell
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
@@ -51,12 +51,10 @@ def _read_workbook(path: Path, required: Sequence[str]) -> Iterator[Row]:
     with path.open("rb") as file, _blame(path):
         if sum(member.file_size for member in ZipFile(file).infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"{path}: unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes")
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
-            workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
         found = {}
         first_row: Sequence[object] = ()
-        for sheet in workbook.worksheets:
-            rows = _read_sheet(sheet)
+        for sheet in _load(file, formulas=False).worksheets:
+            rows = _read_sheet(sheet, file)
             opening = list(islice(rows, HEADER_REACH))
             first_row = first_row or next((cells for _, cells in opening if count_filled(cells)), ())
             if (index := find_header([cells for _, cells in opening], required)) is not None:
@@ -83,10 +81,33 @@ def _blame(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: not an xlsx workbook, or damaged, or locked with a password") from None
 
 
-def _read_sheet(sheet: Any) -> Iterator[Row]:
-    sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table short
+def _load(file: IO[bytes], *, formulas: bool) -> Any:
+    with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
+        workbook = openpyxl.load_workbook(file, read_only=True, data_only=not formulas)
+    for sheet in workbook.worksheets:
+        sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table short
+    return workbook
+
+
+def _read_sheet(sheet: Any, file: IO[bytes]) -> Iterator[Row]:
+    """The sheet's values. A formula that was never worked out stands for itself.
+
+    Scripts save a note such as "=> to ED" as such a formula, and it would otherwise read as empty.
+    """
+
+    def with_formulas() -> Iterator[tuple[int, Any]]:
+        yield from enumerate(_load(file, formulas=True)[sheet.title].iter_rows(), 1)
+
+    second_reading = with_formulas()  # opened, and moved on, only where a cell looks empty
     for line, cells in enumerate(sheet.iter_rows(), 1):
+        if any(map(_may_be_formula, cells)):
+            formulas = next(row for number, row in second_reading if number == line)
+            cells = [other if _may_be_formula(cell) else cell for cell, other in zip(cells, formulas, strict=True)]
         yield line, [_read_cell(cell) for cell in cells]
+
+
+def _may_be_formula(cell: Any) -> bool:
+    return cell.value is None and isinstance(cell, ReadOnlyCell) and cell.data_type == "n"
 
 
 def _read_cell(cell: Any) -> object:

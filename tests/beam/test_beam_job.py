@@ -10,9 +10,11 @@ from apache_beam.metrics.metric import MetricsFilter
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.testing.util import assert_that, equal_to
+from typer.testing import CliRunner
 
 from expander.beam.job import run_job
 from expander.beam.transform import ExpandNotes
+from expander.cli.main import app
 from expander.errors import InputError
 from expander.records.sources import Reading
 
@@ -31,7 +33,8 @@ def read_shards(folder):
     return [shard.read_text().splitlines() for shard in folder.glob("notes-*.jsonl")]
 
 
-def test_two_worker_processes_give_the_commands_expansions(tmp_path):
+def test_two_worker_processes_give_the_commands_expansions(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     lines = [json.dumps({"id": n, "text": text and text.format(n)}) + "\n" for n, text in enumerate(TEXTS * 4)]
     (tmp_path / "a.jsonl").write_text("".join(lines[:10]))
     (tmp_path / "b.jsonl.gz").write_bytes(gzip.compress("".join(lines[10:]).encode()))
@@ -39,9 +42,8 @@ def test_two_worker_processes_give_the_commands_expansions(tmp_path):
     settings = ["--dictionary", "mine.tsv", "--min-confidence", "0"]
 
     job = [sys.executable, "-m", "expander.beam", "--input", "*.jsonl*", "--output", "out"]
-    subprocess.run([*job, *settings, *TWO_PROCESSES], cwd=tmp_path, check=True)
-    command = [Path(sys.executable).with_name("expander"), "expand", "a.jsonl", "b.jsonl.gz", *settings]
-    expected = subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True).stdout
+    subprocess.run([*job, *settings, *TWO_PROCESSES], check=True)
+    expected = CliRunner().invoke(app, ["expand", "a.jsonl", "b.jsonl.gz", *settings]).stdout
 
     shards = read_shards(tmp_path / "out")
     assert len(shards) == 2, "both workers had notes"
@@ -74,6 +76,7 @@ def test_a_broken_line_is_listed_and_the_rest_is_expanded(tmp_path):
         ("*.json", "out", [], "matches no file"),
         ("*.csv", "out", [], "reads JSON Lines"),
         ("*.jsonl", ".", [], "not empty"),
+        ("a.jsonl", "out", ["b.jsonl"], "put a pattern in quotes"),
         ("*.jsonl", "out", ["--num_wrkers=2"], "option --num_wrkers"),
         ("*.jsonl", "out", [], "^[^\n]*no-model[^\n]*$"),
     ],

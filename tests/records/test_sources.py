@@ -38,7 +38,7 @@ def test_a_broken_line_is_named_and_not_quoted(tmp_path, line, message):
     assert "secret" not in str(caught.value)
 
 
-def test_a_folder_is_read_in_order_without_its_clutter(tmp_path):
+def test_a_folder_is_read_in_order_without_its_clutter(tmp_path, caplog):
     (tmp_path / "ward").mkdir()
     files = {
         "b.jsonl": '{"Text": "b"}\n{"text": null}',
@@ -51,6 +51,7 @@ def test_a_folder_is_read_in_order_without_its_clutter(tmp_path):
     for name, content in files.items():
         (tmp_path / name).write_text(content)
     assert list(read_texts(tmp_path)) == ["a\nstill a", "b", "", "c"]
+    assert "scan.png (1 in all)" in caplog.text
 
 
 def test_a_folder_without_notes_is_refused(tmp_path):

@@ -129,6 +129,11 @@ def test_workbook_cells_read_as_they_are_shown(tmp_path):
     assert cells(tmp_path / "notes.xlsx") == [{"id": "007", "seen": "2024-01-02", "text": "a\r\nb"}]
 
 
+def test_a_note_saved_as_a_formula_is_not_lost(tmp_path):
+    path = save_workbook(tmp_path / "notes.xlsx", Notes=[["text"], ["a"], [], ["=> to ED"], ["b"], ["=1"]])
+    assert [row["text"] for row in cells(path)] == ["a", "=> to ED", "b", "=1"]
+
+
 def test_two_sheets_of_notes_are_ambiguous(tmp_path):
     with pytest.raises(InputError, match="'May' and 'June'"):
         cells(save_workbook(tmp_path / "notes.xlsx", May=ROWS, June=ROWS))
