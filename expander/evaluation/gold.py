@@ -53,10 +53,10 @@ def _match(path: Path, records: Sequence[Record], gold: Gold) -> list[Record]:
         by_text = {record.text or "": record for record in records}
         return [_claim(by_text, note.note.text, path, note) for note in gold.notes]
     by_id = _by_id(records)
-    if not by_id or not (gold.has_ids or gold.notes[0].id in by_id):
+    known = {note.id for note in gold.notes}
+    if not by_id or not (gold.has_ids or known == by_id.keys()):  # a saved run has the gold's numbers as ids
         return _match_by_order(path, records, gold)
     matched = [_claim(by_id, note.id, path, note) for note in gold.notes]
-    known = {note.id for note in gold.notes}
     for note_id, record in by_id.items():
         if note_id not in known and not gold.from_review:
             raise InputError(f"{record.place}: the id {note_id[:60]!r} is not in {gold.name}")
@@ -65,7 +65,7 @@ def _match(path: Path, records: Sequence[Record], gold: Gold) -> list[Record]:
 
 def _claim(records: Mapping[str, Record], key: str, path: Path, note: GoldNote) -> Record:
     if key not in records:
-        raise InputError(f"{path} has nothing for {note.place} (id {note.id[:60]!r})")
+        raise InputError(f"{path} has no note that matches {note.place} (id {note.id[:60]!r})")
     return records[key]
 
 

@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -31,16 +33,23 @@ class Counts(NamedTuple):
 
     @classmethod
     def of(cls, judgements: Iterable[Judgement]) -> "Counts":
-        tally = dict.fromkeys(cls._fields, 0)
-        for judgement in judgements:
-            tally[judgement.outcome] += 1
-            tally["strictly_right"] += judgement.strictly_right
-            tally["not_left"] += judgement.labelled and judgement.outcome is Outcome.SPURIOUS
-        return cls(**tally)
+        return _count(tuple(map(_WHAT_COUNTS, judgements)))
 
     @property
     def abbreviations(self) -> int:
         return self.right + self.wrong + self.missed
+
+
+_WHAT_COUNTS = attrgetter("outcome", "strictly_right", "labelled")
+
+
+@lru_cache(maxsize=4096)  # short notes repeat a few patterns
+def _count(sites: tuple[tuple[Outcome, bool, bool], ...]) -> Counts:
+    return Counts(
+        **Counter(outcome.value for outcome, _, _ in sites),
+        strictly_right=sum(strictly for _, strictly, _ in sites),
+        not_left=sum(labelled and outcome is Outcome.SPURIOUS for outcome, _, labelled in sites),
+    )
 
 
 def _sum_of(*names: str) -> Floats:

@@ -6,17 +6,17 @@ from functools import lru_cache
 _LETTER = r"[^\W\d_]"
 
 
-def free_occurrences(text: str, abbreviation: str, taken: bytearray) -> list[int]:
+def free_occurrences(text: str, abbreviation: str, taken: bytearray, at_least: int = 1) -> list[int]:
     """Where it stands as a word in any case, outside the characters that `taken` marks.
 
-    A number before it is no obstacle ("5mg"). One after it is ("b12"), unless it occurs nowhere else ("x3").
+    A number before it is no obstacle ("5mg"). One after it is ("b12"), unless too few stand apart ("x3").
 
     >>> free_occurrences("Pt kept pt's k2, k 5k", "k", bytearray(21))
     [17, 20]
     """
     found = [match for match in _pattern(abbreviation).finditer(text) if not any(taken[slice(*match.span())])]
     apart = [match for match in found if not text[match.end() : match.end() + 1].isdigit()]
-    return [match.start() for match in apart or found]
+    return [match.start() for match in (apart if len(apart) >= at_least else found)]
 
 
 def take(taken: bytearray, start: int, end: int) -> None:

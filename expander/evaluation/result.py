@@ -102,7 +102,7 @@ def evaluate(gold: Gold, run: Run, *, against: Run | None = None, second_labels:
         **asdict(scores),
         gold=gold.name,
         signature=run.signature,
-        caveats=tuple(_caveats(gold)),
+        caveats=tuple(_caveats(gold, run)),
         agreement=agreement,
         comparison=None if against is None else _compare(gold, run, judged, against),
         confidence=assess_confidence(gold.notes, run.notes, judged),
@@ -168,7 +168,9 @@ def _in_context(gold: Gold, run: Run, judged: Iterable[Sequence[Judgement]]) -> 
     return tuple(errors)
 
 
-def _caveats(gold: Gold) -> Iterable[str]:
+def _caveats(gold: Gold, run: Run) -> Iterable[str]:
+    if run.is_labelling:
+        yield "The predictions were read from a file of labels, so these scores are agreement between labellings."
     if gold.from_review:
         yield (
             "These labels were made by correcting a system's output. Such review flatters a system compared "

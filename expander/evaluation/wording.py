@@ -1,6 +1,7 @@
 """When two wordings count as the same answer."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 from expander.dictionary.plurals import pluralize
@@ -42,7 +43,7 @@ def _joined(wording: str) -> str:
 
 
 def _words(wording: str) -> list[str]:
-    return _WORD.findall(_POSSESSIVE.sub("", wording.casefold()))
+    return _WORD.findall(_POSSESSIVE.sub("", unicodedata.normalize("NFKC", wording).casefold()))
 
 
 def _plural(word: str) -> str:

@@ -107,6 +107,8 @@ def test_casi_with_ragged_rows(write):
             "mmr measles, mumps, and rubella, im intramuscular",
             "{mmr|measles, mumps, and rubella} {im|intramuscular}",
         ),
+        ("x2 then x 3", "x times, x for", "{x|times}2 then {x|for} 3"),
+        ("bid twice a day", "bid twice a day", "{bid|twice a day} twice a day"),
         ("well", "", "well"),
     ],
 )
@@ -129,7 +131,8 @@ def test_the_papers_three_files(write):
         ),
         equivalents=write(
             "same.csv",
-            "abbreviation,equivalent_expansions\ner,emergency room|emergency department\ner,estrogen receptor|oestrogen receptor\n",
+            "abbreviation,equivalent_expansions\ner,emergency room|emergency department\n"
+            "er,estrogen receptor|oestrogen receptor\n",
         ),
     )
     assert gold.notes[0].note.expansions[1].other_wordings == ("emergency department",)
@@ -158,7 +161,7 @@ WELL = {"id": "b", "expansions": []}
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([WELL], r"has nothing for .*gold.jsonl, line 1 \(id 'a'\)"),
+        ([WELL], r"has no note that matches .*gold.jsonl, line 1 \(id 'a'\)"),
         ([WELL, WELL], "line 2: the same id as .*line 1"),
         ([WELL, WELL | {"id": "a"}, WELL | {"id": "c"}], "line 3: the id 'c' is not in gold.jsonl"),
         ([{"expansions": []}], "has 1 notes and gold.jsonl has 2.*gold.jsonl, line 2"),
@@ -169,6 +172,7 @@ WELL = {"id": "b", "expansions": []}
         ([WELL, {"id": "a", "expansions": [SPANS[0] | {"end": 99}]}], "line 2: the text at 0-99"),
         ([WELL, {"id": "a", "expansions": [SPANS[0] | {"confidence": 90}]}], "line 2: the confidence"),
         ([WELL, {"id": "a", "expansions": SPANS * 2}], "line 2: the span at 0-2 overlaps"),
+        ([WELL, {"id": "a", "expansions": [SPANS[0] | {"end": 101}]}], "line 2: .*longer than 100"),
         ([WELL, {"id": "a", "expansions": [{"start": 0, "end": 2}]}], 'line 2: the span at 0-2 has no "expansion"'),
         ([WELL, {"id": "a", "expansions": SECRET}], "line 2: Expected `array"),
         ([WELL, {"id": "a", "expanded_text": None}], "line 2: a note needs"),

@@ -74,6 +74,7 @@ def test_only_the_first_wording_is_strictly_right():
         ("feet", "foot", True),
         ("year-old", "years old", True),
         ("Crohn's disease", "Crohn disease", True),
+        ("Sjögren syndrome", "Sjo\u0308gren syndrome", True),
         ("ileum", "ilium", False),
         ("milligrams", "micrograms", False),
         ("discharge", "discharged", False),

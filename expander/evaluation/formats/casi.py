@@ -32,8 +32,8 @@ def read_casi(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
             raise InputError(f"{place}: a CASI row is short form|sense|surface|start|end|section|text")
         short, sense, surface = (field.strip() for field in row.group(1, 2, 3))
         start, end = int(row[4]), int(row[5]) + 1
-        text = _text_after_section(row[6], surface, start, end)
-        if text is None or not surface or not sense:
+        text = _text_after_section(row[6], surface, start)
+        if text is None or not 0 < len(surface) == end - start or not sense:
             cause = f"the text at {start}-{end - 1} is not the row's surface form" if sense else "the sense is empty"
             raise InputError(f"{place}: {cause}")
         first, last = _abbreviation_within(surface, short)
@@ -41,10 +41,10 @@ def read_casi(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
         yield Record(place, text=text, spans=(label,), labelled_only=True)
 
 
-def _text_after_section(rest: str, surface: str, start: int, end: int) -> str | None:
+def _text_after_section(rest: str, surface: str, start: int) -> str | None:
     """Rows are ragged: the section may be missing, and it or the text may hold "|". The offsets decide."""
     cuts = [match.end() for match in re.finditer(r"\|", rest)]
-    return next((rest[cut:] for cut in (*cuts, 0) if rest[cut + start : cut + end] == surface), None)
+    return next((rest[cut:] for cut in (*cuts, 0) if rest.startswith(surface, cut + start)), None)
 
 
 @lru_cache(maxsize=4096)

@@ -10,6 +10,8 @@ from expander.evaluation.formats.paper import locate_labels
 from expander.evaluation.records import Origin, Record
 from expander.records.note import LEAVE, Expansion, Uncertain
 
+MAX_SPAN_CHARACTERS = 100
+"""A span over a whole passage would be credited with every meaning that it mentions."""
 OTHER_NAMES = {
     "input_id": "id",
     "raw_input": "text",
@@ -98,6 +100,11 @@ def _expansion(place: str, span: _Span) -> Expansion:
     wordings = span.expansions if span.expansion is None else (span.expansion, *(span.expansions or ()))
     if wordings is None and not span.optional:
         raise InputError(f'{place}: the span at {span.start}-{span.end} has no "expansion" or "expansions"')
+    if span.end - span.start > MAX_SPAN_CHARACTERS:
+        raise InputError(
+            f"{place}: the span at {span.start}-{span.end} is longer than {MAX_SPAN_CHARACTERS} characters; "
+            'give a rewritten note as "expanded_text"'
+        )
     first, *others = wordings or (LEAVE,)
     return Expansion(
         span.start,

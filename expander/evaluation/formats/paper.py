@@ -8,6 +8,7 @@ from expander.evaluation.occurrences import free_occurrences, take
 from expander.records.note import Expansion
 
 MAX_PAIRS = 2000
+MAX_TEXT_CHARACTERS = 100_000
 """Each distinct abbreviation costs a search of the note."""
 _MAX_ABBREVIATION_WORDS = 4
 _MAX_BARE_LETTERS = 3
@@ -27,7 +28,7 @@ def locate_labels(place: str, text: str, label: str) -> tuple[Expansion, ...]:
     spans = []
     for abbreviation in sorted(listed, key=len, reverse=True):  # "c/o" before "c"
         positions, expansions = zip(*listed[abbreviation], strict=True)
-        starts = free_occurrences(text, abbreviation, taken)
+        starts = free_occurrences(text, abbreviation, taken, at_least=len(expansions))
         if len(expansions) == 1 and starts:
             expansions *= len(starts)
         if len(expansions) != len(starts):
@@ -44,16 +45,14 @@ def locate_labels(place: str, text: str, label: str) -> tuple[Expansion, ...]:
 
 def _pairs(place: str, text: str, label: str) -> list[tuple[int, str, str]]:
     pieces = [piece.split() for piece in re.split(r",(?!\d)", label) if piece.strip()]
-    if len(pieces) > MAX_PAIRS:
-        raise InputError(f"{place}: a label may list {MAX_PAIRS:,} pairs")
-    nothing_taken = bytearray(len(text))
+    if len(pieces) > MAX_PAIRS or len(text) > MAX_TEXT_CHARACTERS:
+        raise InputError(
+            f"{place}: labels without offsets are limited to {MAX_PAIRS:,} in a note of "
+            f"{MAX_TEXT_CHARACTERS:,} characters; use JSON Lines"
+        )
     pairs: list[tuple[int, str, str]] = []
     for words in pieces:
-        length = 0  # an abbreviation may have several words: "a fib atrial fibrillation"
-        while length < min(len(words) - 1, _MAX_ABBREVIATION_WORDS) and free_occurrences(
-            text, " ".join(words[: length + 1]), nothing_taken
-        ):
-            length += 1
+        length = _abbreviation_length(text, words)
         # An expansion may hold commas of its own: "mmr measles, mumps, and rubella".
         is_word = words[0].isalpha() and len(words[0]) > _MAX_BARE_LETTERS
         continues = words[0] == "and" or (is_word and not length and words[1:2] in ([], ["and"]))
@@ -65,3 +64,15 @@ def _pairs(place: str, text: str, label: str) -> list[tuple[int, str, str]]:
         else:
             raise InputError(f"{place}: pair {len(pairs) + 1} is not an abbreviation from the text and its expansion")
     return pairs
+
+
+def _abbreviation_length(text: str, words: list[str]) -> int:
+    """How many of a pair's words are its abbreviation; 0 if the text has none of them.
+
+    More than one only where the rest has their initials, as in "a fib atrial fibrillation".
+    """
+    for length in range(min(len(words) - 1, _MAX_ABBREVIATION_WORDS), 0, -1):
+        short, long = ({word[0].lower() for word in part} for part in (words[:length], words[length:]))
+        if (length == 1 or short <= long) and free_occurrences(text, " ".join(words[:length]), bytearray()):
+            return length
+    return 0
