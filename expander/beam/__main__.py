@@ -1,11 +1,13 @@
 """`python -m expander.beam`: `expander expand` for many machines."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
 from expander.cli import options
 from expander.errors import exit_on_bad_input, require_extra
+from expander.inference.settings import choose_settings
 
 
 def expand_on_beam(
@@ -32,16 +34,12 @@ def expand_on_beam(
     from expander.records.sources import Reading
 
     check_encoding(encoding)
-    transform = ExpandNotes(
-        model,
-        dictionary=dictionary and load_dictionary(dictionary, encoding),
-        min_confidence=min_confidence,
-        method=method,
-        rewrite=rewrite,
-        beams=beams,
-        threshold=threshold,
-        rounds=rounds,
+    # Checked here, so that a slip does not wait for a cluster to start.
+    settings = choose_settings(
+        rewrite=rewrite, method=method, min_confidence=min_confidence, beams=beams, threshold=threshold, rounds=rounds
     )
+    senses = load_dictionary(dictionary, encoding) if dictionary else None
+    transform = ExpandNotes(model, dictionary=senses, **asdict(settings))
     run_job(patterns, output, transform, context.args, Reading(column, encoding))
 
 
