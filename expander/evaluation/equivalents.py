@@ -43,7 +43,10 @@ class Equivalents:
 
 def read_groups(path: Path, encoding: str = "utf-8") -> Iterator[Group]:
     """A table in the paper's form: `abbreviation`, and `equivalent_expansions` separated by "|"."""
-    for line, row in read_rows(path, required=("abbreviation", "equivalent_expansions"), encoding=encoding):
+    rows = list(read_rows(path, required=("abbreviation", "equivalent_expansions"), encoding=encoding))
+    if not rows:
+        raise InputError(f"{path}: no rows under the header")
+    for line, row in rows:
         abbreviation = row["abbreviation"].strip()
         wordings = [wording.strip() for wording in row["equivalent_expansions"].split("|") if wording.strip()]
         if not abbreviation or not wordings:

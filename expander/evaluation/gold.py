@@ -29,7 +29,7 @@ def load_gold(
         texts.append(record.text)
     notes = (
         GoldNote(record.id or str(number), note, record.source, labelled_only or record.labelled_only, record.place)
-        for number, (record, note) in enumerate(zip(records, _notes(records, texts), strict=True), 1)
+        for number, (record, note) in enumerate(zip(records, resolve_notes(records, texts), strict=True), 1)
     )
     gold = Gold(Path(path).resolve().name, tuple(notes), bool(_by_id(records)), records[0].origin is Origin.REVIEW)
     return gold if equivalents is None else Equivalents(read_groups(Path(equivalents), layout.encoding)).widen_all(gold)
@@ -41,9 +41,9 @@ def load_run(path: str | Path, gold: Gold, layout: Layout = _DEFAULT_LAYOUT, *, 
     records = read_records(path, Origin.LABELS if as_labels else Origin.SYSTEM, layout)
     matched = _match(path, records, gold)
     for record, note in zip(matched, gold.notes, strict=True):
-        if record.text is not None and record.text != note.note.text:
+        if record.text is not None and record.text.rstrip() != note.note.text.rstrip():
             raise InputError(f"{record.place}: the text differs from that of {note.place}")
-    notes = _notes(matched, [note.note.text for note in gold.notes])
+    notes = resolve_notes(matched, [note.note.text for note in gold.notes])
     signature = f"{path.name} ({records[0].signature})" if records[0].signature else path.name
     return Run(signature, notes, is_labelling=records[0].origin is not Origin.SYSTEM)
 
@@ -91,7 +91,8 @@ def _match_by_order(path: Path, records: Sequence[Record], gold: Gold) -> list[R
     return list(records)
 
 
-def _notes(records: Sequence[Record], texts: Sequence[str]) -> list[Note]:
+def resolve_notes(records: Sequence[Record], texts: Sequence[str]) -> list[Note]:
+    """Each text with its record's spans, checked. The aligner supplies them where a record has none."""
     aligned = iter(_align([(each, text) for each, text in zip(records, texts, strict=True) if each.spans is None]))
     return [
         checked_note(record.place, text, next(aligned) if record.spans is None else record.spans, record.uncertain)

@@ -21,7 +21,7 @@ from expander.records.tables import open_table, read_rows
 MAX_NOTES = 1_000_000
 """A test set is held in memory."""
 _OPEN_LABEL = re.compile(r"\{[^{}|]+\|")
-_TELLING_COLUMNS = ("correction", "labels", "expansions", "model_output", "expanded_text", "label")
+_TELLING_COLUMNS = ("correction", "expansions", "labels", "model_output", "expanded_text", "label")
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def _table_records(path: Path, prefer: Origin, layout: Layout) -> Iterator[Recor
     telling = _telling_column(path, layout.encoding)
     rows = read_rows(path, review.REQUIRED if telling == "correction" else [telling], layout.encoding)
     if format_of(path) not in BINARY and telling in ("correction", "expansions"):  # which we wrote
-        rows = ((line, {name: _as_written(cell) for name, cell in row.items()}) for line, row in rows)
+        rows = ((line, as_written(row)) for line, row in rows)
     if telling == "correction":
         yield from review.read_review(path, rows)
         return
@@ -102,9 +102,9 @@ def _table_records(path: Path, prefer: Origin, layout: Layout) -> Iterator[Recor
         yield parse_fields(place, parse_cells(place, row), prefer, fold_name(layout.column))
 
 
-def _as_written(cell: str) -> str:
-    """Take off the apostrophe that kept a cell from being a formula."""
-    return cell[1:] if cell.startswith("'") and defuse(cell[1:]) == cell else cell
+def as_written(cells: dict[str, str]) -> dict[str, str]:
+    """A row of a CSV or TSV file that we wrote, less the apostrophes that kept its cells from being formulas."""
+    return {name: cell[1:] if cell[:1] == "'" and defuse(cell[1:]) == cell else cell for name, cell in cells.items()}
 
 
 def _telling_column(path: Path, encoding: str) -> str:

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 from expander.errors import InputError
 from expander.evaluation.formats.fields import parse_cells, parse_fields
 from expander.evaluation.formats.review import COLUMNS, review_rows
-from expander.evaluation.records import Origin, checked_note
+from expander.evaluation.gold import resolve_notes
+from expander.evaluation.reading import as_written
+from expander.evaluation.records import Origin
 from expander.records.cells import as_text
 from expander.records.delimited import defuse, format_rows
 from expander.records.formats import Format, format_of
 from expander.records.header import Dialect, fold_name
-from expander.records.note import Note
 from expander.records.outputs import atomic_output, check_writable, refuse_overwriting
-from expander.records.sources import Reading, Record, list_files, open_source
+from expander.records.sources import Reading, list_files, open_source
 
 if TYPE_CHECKING:
     from expander import Expander
@@ -47,32 +48,32 @@ def export_review(
     check_writable(output)
     if output.exists():
         raise InputError(f"{output} exists, and may hold a reviewer's work; remove it or name another file")
-    records = (record for file in files for record in open_source(file, reading).records)
-    filled = ((number, record) for number, record in enumerate(records, 1) if record.text and record.text.strip())
+    rows = (row for file in files for row in _rows(file, reading))
+    filled = ((number, row) for number, row in enumerate(rows, 1) if row["text"].strip())
     draw = random.Random(seed).random
     drawn = dict(sorted(heapq.nsmallest(size, filled, key=lambda _: draw())))
     if not drawn:
         raise InputError(f"{notes}: no notes")
-    cells = {number: _cells(record) for number, record in drawn.items()}
-    ids = [row.get("id", "").strip() for row in cells.values()]
+    ids = [row.get("id", "").strip() for row in drawn.values()]
     if not all(ids) or len(set(ids)) < len(ids):  # a patient's id, say, does not tell notes apart
         ids = list(map(str, drawn))
-    if all("expansions" in row for row in cells.values()):
-        predicted = [_stored_note(f"{notes}, note {number}", row) for number, row in cells.items()]
+    texts = [row["text"] for row in drawn.values()]
+    if all("expansions" in row or "expanded_text" in row for row in drawn.values()):
+        placed = ((f"{notes}, note {number}", row) for number, row in drawn.items())
+        records = [parse_fields(place, parse_cells(place, row), Origin.SYSTEM) for place, row in placed]
+        predicted = resolve_notes(records, texts)
     else:
-        predicted = list(make_expander().expand_many(row["text"] for row in cells.values()))
-    sources = (row.get("source", "") for row in cells.values())
+        predicted = list(make_expander().expand_many(texts))
+    sources = (row.get("source", "") for row in drawn.values())
     _write(output, (row for each in zip(ids, sources, predicted, strict=True) for row in review_rows(*each)))
     return len(drawn)
 
 
-def _cells(record: Record) -> dict[str, str]:
-    return {fold_name(name): as_text(cell) for name, cell in record.fields.items()} | {"text": record.text or ""}
-
-
-def _stored_note(place: str, row: dict[str, str]) -> Note:
-    record = parse_fields(place, parse_cells(place, row), Origin.SYSTEM)
-    return checked_note(place, row["text"], record.spans or (), record.uncertain)
+def _rows(file: Path, reading: Reading) -> Iterator[dict[str, str]]:
+    source = open_source(file, reading)
+    for record in source.records:
+        cells = {fold_name(name): as_text(cell) for name, cell in record.fields.items()} | {"text": record.text or ""}
+        yield as_written(cells) if source.format in _DELIMITERS and "expansions" in cells else cells
 
 
 def _write(output: Path, rows: Iterator[list[object]]) -> None:

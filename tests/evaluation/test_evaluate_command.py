@@ -78,3 +78,13 @@ def test_plain_notes_are_expanded_for_review_and_read_back(run, tmp_path):
     printed = run("evaluate review.xlsx").stdout
     assert "2 right, 0 wrong" in printed
     assert "flatters" in printed
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv", "out.xlsx", "out.parquet"])
+def test_whatever_expand_writes_can_be_scored_and_reviewed(run, tmp_path, name):
+    label = {"start": 9, "end": 11, "abbreviation": "cp", "expansions": ["chest pain"]}
+    (tmp_path / "gold.jsonl").write_text(json.dumps({"id": 7, "text": "- denies cp", "labels": [label]}))
+    run(f"expand gold.jsonl -o {name}")
+    run(f"review {name} -o review.csv")
+    for gold in ("gold.jsonl", "review.csv", name):
+        assert "1 right, 0 wrong, 0 missed, 0 spurious" in run(f"evaluate {gold} --predictions {name}").stdout

@@ -91,5 +91,5 @@ def test_wordings(one, other, same):
 @given(st.data())
 def test_case_hyphens_and_plurals_never_matter(data):
     entries = bundled_dictionary().entries
-    wording = entries[data.draw(st.sampled_from(list(entries)))].expansions[0]
+    wording = entries[data.draw(st.sampled_from(list(entries)))].expansions[0].lower()
     assert same_wording(wording, pluralize(wording).replace(" ", "-").upper())

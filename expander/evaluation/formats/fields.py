@@ -18,7 +18,7 @@ OTHER_NAMES = {
     "abbreviated_snippet": "text",
     "model_output": "expanded_text",
 }
-_LISTS = ("labels", "expansions", "uncertain")
+_OUTPUTS = ("expansions", "uncertain")
 
 
 class _Span(Struct, frozen=True, gc=False):
@@ -48,8 +48,11 @@ class _Fields(Struct, frozen=True, gc=False):
 def parse_cells(place: str, cells: Mapping[str, str]) -> dict[str, object]:
     """A table's row as fields. Its lists of spans are JSON."""
     fields: dict[str, object] = dict(cells)
-    for name in _LISTS:
-        if name in cells:
+    if "expanded_text" in cells and any(cells.get(name, "").strip()[:1] not in ("", "[") for name in _OUTPUTS):
+        # In a workbook, `expand` describes its spans in words. The aligner finds them again.
+        fields = {name: cell for name, cell in cells.items() if name not in _OUTPUTS}
+    for name in ("labels", *_OUTPUTS):
+        if name in fields:
             try:
                 fields[name] = msgspec.json.decode(cells[name].strip() or "[]")
             except (msgspec.DecodeError, RecursionError):
