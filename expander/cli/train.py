@@ -52,34 +52,38 @@ def train(
     host: Annotated[int | None, typer.Option("--host", metavar="N", help="Which this one is, from 0.")] = None,
 ) -> None:
     """Train a model on pairs. Run the same command again to resume."""
-    with training():
-        from msgspec.structs import replace
+    check_training_extra()
+    from msgspec.structs import replace
 
-        from expander.training import run
-        from expander.training.devices import join_hosts
-        from expander.training.recipe import load_recipe
+    from expander.training import run
+    from expander.training.devices import join_hosts
+    from expander.training.recipe import load_recipe
 
-        read = load_recipe(recipe)
-        settings = replace(
-            read,
-            model=replace(read.model, start=model or read.model.start),
-            data=replace(read.data, dictionary=str(dictionary or read.data.dictionary)),
-            loss=replace(read.loss, teacher=teacher or read.loss.teacher),
-            optimizer=replace(read.optimizer, steps=steps or read.optimizer.steps),
-            card=replace(read.card, gold=(*read.card.gold, *map(str, gold or ()))),
-        )
-        if coordinator:
-            join_hosts(coordinator, hosts, host)
-        elif (hosts, host) != (None, None):
-            raise InputError("--hosts and --host need --coordinator")
+    read = load_recipe(recipe)
+    settings = replace(
+        read,
+        model=replace(read.model, start=model or read.model.start),
+        data=replace(read.data, dictionary=str(dictionary or read.data.dictionary)),
+        loss=replace(read.loss, teacher=teacher or read.loss.teacher),
+        optimizer=replace(read.optimizer, steps=steps or read.optimizer.steps),
+        card=replace(read.card, gold=(*read.card.gold, *map(str, gold or ()))),
+    )
+    if coordinator:
+        join_hosts(coordinator, hosts, host)
+    elif (hosts, host) != (None, None):
+        raise InputError("--hosts and --host need --coordinator")
+    with resumable():
         history = run.train(settings, data, output, run.Machine(shards, workers), finish=finish)
     typer.echo(f"Wrote the model of step {history.step:,} and its card to {output}", err=True)
 
 
-@contextmanager
-def training() -> Iterator[None]:
-    """Check that training is installed, and say how to go on if it is interrupted."""
+def check_training_extra() -> None:
     require_extra("train", "optax", "orbax", "tensorboardX")
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    """Say how to go on if training is interrupted."""
     try:
         yield
     except KeyboardInterrupt:

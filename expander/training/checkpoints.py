@@ -8,15 +8,13 @@ from typing import Any
 import jax
 import msgspec
 import orbax.checkpoint as ocp
-from filelock import FileLock, Timeout
-from jax.experimental import multihost_utils
 
 from expander.errors import InputError
 from expander.records.outputs import atomic_output
+from expander.training.folder import RUN_FOLDER
 from expander.training.learner import State
 
 FORMAT_VERSION = 1
-RUN_FOLDER = "training"
 
 
 class History(msgspec.Struct):
@@ -56,26 +54,15 @@ class Checkpoints:
 def open_checkpoints(output: Path, identity: dict[str, Any]) -> Iterator[Checkpoints]:
     """`identity` is all that decides the weights. Checkpoints that were made with another are refused."""
     folder = (output / RUN_FOLDER).resolve()
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / f"host-{jax.process_index()}.lock").acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"another run is writing to {output}") from None
     options = ocp.CheckpointManagerOptions(max_to_keep=2, cleanup_tmp_directories=True)
-    with lock, ocp.CheckpointManager(folder / "checkpoints", options=options) as manager:
+    with ocp.CheckpointManager(folder / "checkpoints", options=options) as manager:
         record = msgspec.json.encode({"format_version": FORMAT_VERSION, **identity})
         if manager.latest_step() is not None:
             _refuse_changes(folder / "run.json", msgspec.json.decode(record))
         elif jax.process_index() == 0:
             with atomic_output(folder / "run.json") as file:
                 file.write(msgspec.json.format(record))
-        multihost_utils.sync_global_devices("run.json")
         yield Checkpoints(manager)
-
-
-def refuse_foreign_folder(output: Path) -> None:
-    if output.exists() and not (output / RUN_FOLDER).is_dir() and any(output.iterdir()):
-        raise InputError(f"{output} is not empty and holds no earlier run; choose another --output")
 
 
 def _refuse_changes(path: Path, identity: dict[str, Any]) -> None:

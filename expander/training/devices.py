@@ -47,7 +47,7 @@ class Layout:
 
     @property
     def by_row(self) -> NamedSharding:
-        return NamedSharding(self.mesh, PartitionSpec(self.mesh.axis_names))
+        return self._split(self.mesh.axis_names)
 
     def shardings(self, tree: Any) -> Any:
         """Each matrix split along its longest side that the shards divide; all else copied."""
@@ -55,8 +55,8 @@ class Layout:
         def sharding(array: jax.Array) -> NamedSharding:
             sides = [side for side in array.shape if side % self.mesh.shape["shard"] == 0]
             if array.ndim < 2 or not sides:
-                return NamedSharding(self.mesh, PartitionSpec())
-            return NamedSharding(self.mesh, PartitionSpec(*[None] * array.shape.index(max(sides)), "shard"))
+                return self._split()
+            return self._split(*[None] * array.shape.index(max(sides)), "shard")
 
         return jax.tree.map(sharding, tree)
 
@@ -69,8 +69,11 @@ class Layout:
         placed: Tree = jax.tree.map(place, tree, self.shardings(tree))
         return placed
 
+    def _split(self, *axes: Any) -> NamedSharding:
+        return NamedSharding(self.mesh, PartitionSpec(*axes))  # type: ignore[no-untyped-call]
+
     def spread_rows(self, own: Batch) -> Batch:
-        placed: Batch = jax.make_array_from_process_local_data(self.by_row, own)
+        placed: Batch = jax.make_array_from_process_local_data(self.by_row, own)  # type: ignore[no-untyped-call]
         return placed
 
 

@@ -52,9 +52,12 @@ class ExampleEncoder:
         sites = _with_invented(find_sites(note.text, self._dictionary), invented)
         labels = {(span.start, span.end): span.expansion for span in note.expansions if not span.optional}
         truths = [_as_listed(labels.get((site.start, site.end)), site.entry) for site in sites]
-        # As in a later round of elicitive inference, where the confident sites have been written out.
+        # Inference writes out defined sites at once, and confident ones in its later rounds.
         share = rng.uniform(0.3, 0.9) if rng.random() < self._recipe.augmentation.refeed else 0
-        written = [truth if share and rng.random() < share else None for truth in truths]
+        written = [
+            site.entry.expansions[0] if site.defined else truth if share and rng.random() < share else None
+            for site, truth in zip(sites, truths, strict=True)
+        ]
         text = self._marker.mark(note.text, sites, written)
         asked = [(site, truth) for site, truth, out in zip(sites, truths, written, strict=True) if not out]
 

@@ -15,6 +15,7 @@ from expander.t5.weights import build_network, weights_of
 from expander.training.devices import Layout, gather
 from expander.training.loss import Tally, compute_logits, compute_loss, dropout, tally
 from expander.training.packing import Batch
+from expander.training.products import for_training
 from expander.training.recipe import Optimizer, Recipe
 
 
@@ -35,6 +36,8 @@ class Learner:
         self._model, self._recipe, self._layout = model, recipe, layout
         self._dtype = jnp.dtype(recipe.optimizer.precision)
         self._graph, parameters = self._place(model)
+        self._teacher_graph: nnx.GraphDef[T5] | None
+        self._teacher: Any
         self._teacher_graph, self._teacher = self._place(teacher) if teacher else (None, None)
         self._optimizer = _optimizer(recipe.optimizer)
         outline = State(parameters, jax.eval_shape(self._optimizer.init, parameters))
@@ -64,7 +67,7 @@ class Learner:
     def _place(self, model: Model) -> tuple[nnx.GraphDef[T5], Any]:
         # A large network would not fit on one accelerator before it is split.
         with jax.default_device(jax.local_devices(backend="cpu")[0]):
-            graph, parameters = nnx.split(build_network(model.config, model.weights))
+            graph, parameters = nnx.split(for_training(build_network(model.config, model.weights)))
         return graph, self._layout.spread(nnx.to_pure_dict(parameters))
 
     def _update(self, state: State, teacher: Any, batch: Batch, step: Array, rate: Array) -> tuple[State, Array]:
@@ -77,7 +80,7 @@ class Learner:
         def mean_loss(parameters: Any) -> Array:
             run = Pass(self._dtype, dropout(key, recipe.optimizer.dropout))
             logits = compute_logits(nnx.merge(self._graph, parameters), batch, run)
-            logits = jax.lax.with_sharding_constraint(logits, self._layout.by_row)
+            logits = jax.lax.with_sharding_constraint(logits, self._layout.by_row)  # type: ignore[no-untyped-call]
             return compute_loss(logits, batch, recipe.loss, taught) / jnp.sum(batch.segments > 0)
 
         loss, gradients = jax.value_and_grad(mean_loss)(state.parameters)

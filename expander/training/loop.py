@@ -74,10 +74,10 @@ def fit(
 
 
 def record_validation(learner: Learner, validation: Validation, history: History, report: Report | None) -> None:
-    scores = {}
+    scores: dict[str, float] = {}
     for rewrite, batches in validation.items():
         tallies = [learner.measure(batch, rewrite) for batch in batches]
-        total = Tally(*map(sum, zip(*jax.device_get(tallies), strict=True)))
+        total: Tally = jax.tree.map(lambda *counts: sum(counts), *jax.device_get(tallies))
         name = "rewrite" if rewrite else "site"
         ratios = {
             f"{name}_loss": (total.loss, total.tokens),

@@ -12,7 +12,7 @@ from expander.recipes import read_recipe
 BUNDLED, RANDOM = "bundled", "random"
 
 Count = Annotated[int, Meta(ge=1, le=10**9)]
-Length = Annotated[int, Meta(ge=32, le=4096)]
+Length = Annotated[int, Meta(ge=16, le=4096)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Weight = Annotated[float, Meta(ge=0, le=1000)]
 

@@ -5,7 +5,6 @@ import os
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import jax
@@ -16,14 +15,17 @@ from expander.errors import InputError
 from expander.substitution.pairs import TRAIN, VALIDATION, read_manifest
 from expander.t5.model import Format, Model, load_model, save_model
 from expander.training.card import Provenance, write_card
-from expander.training.checkpoints import RUN_FOLDER, History, open_checkpoints, refuse_foreign_folder
+from expander.training.checkpoints import History, open_checkpoints
 from expander.training.deck import Deck, check_weights, lay_out
 from expander.training.devices import Layout
 from expander.training.feed import Feed
+from expander.training.folder import RUN_FOLDER, claim
 from expander.training.learner import Learner
 from expander.training.loop import Validation, fit, record_validation
 from expander.training.recipe import Data, Recipe
 from expander.training.start import load_start, trim
+
+_DECISIVE_TABLES = ("model", "augmentation", "batches", "loss", "optimizer")
 
 
 @dataclass(frozen=True)
@@ -44,25 +46,21 @@ def train(recipe: Recipe, data: Path, output: Path, machine: Machine | None = No
     machine = machine or Machine()
     manifest = read_manifest(data)
     check_weights(data, recipe.data.weights)
-    refuse_foreign_folder(output)
     for gold in recipe.card.gold:
         Path(gold).stat()  # a slip in its name should not wait for the end of the run
     layout = Layout.over_all_devices(recipe.batches.rows, machine.shards)
     dictionary = load_dictionary(recipe.data.dictionary or None)
-    (output / RUN_FOLDER).mkdir(parents=True, exist_ok=True)
 
     with ExitStack() as stack:
-        # Inside the output, since the pairs may be private.
-        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="pairs-", dir=output / RUN_FOLDER)))
+        scratch = stack.enter_context(claim(output, jax.process_index()))
         deck = lay_out(data, TRAIN, recipe.data, scratch / TRAIN)
         if not deck.size:
             raise InputError(f"{data} holds no training pairs")
         parent = load_start(recipe, deck, dictionary)
         model = replace(trim(parent, recipe, deck, dictionary), formats=_formats(recipe))
         teacher = _load_teacher(recipe, model)
-        checkpoints = stack.enter_context(
-            open_checkpoints(output, _identity(recipe, deck, parent, teacher) | {"dictionary": dictionary.digest})
-        )
+        identity = _identity(recipe, deck, parent, teacher) | {"dictionary": dictionary.digest}
+        checkpoints = stack.enter_context(open_checkpoints(output, identity))
 
         learner = Learner(model, recipe, layout, teacher)
         learner.state, history = checkpoints.restore(learner.state)
@@ -123,9 +121,6 @@ def _identity(recipe: Recipe, deck: Deck, parent: Model, teacher: Model | None) 
         "model.start": parent.digest,
         "loss.teacher": teacher and teacher.digest,
     }
-
-
-_DECISIVE_TABLES = ("model", "augmentation", "batches", "loss", "optimizer")
 
 
 def _validation(feed: Feed, recipe: Recipe, layout: Layout) -> Validation:
