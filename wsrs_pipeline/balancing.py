@@ -2,20 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 from random import Random
 from typing import Any, NamedTuple
 
 import apache_beam as beam
 import numpy as np
 from apache_beam.pvalue import AsDict, AsSingleton
-from msgspec.structs import replace
 
 from expander.records.markup import parse_marked_line
-from expander.records.note import LEAVE, Note
+from expander.records.note import LEAVE, Expansion, Note
 from expander.records.splice import splice
 from expander.substitution.labelling import leave_other_sites
 from expander.substitution.pairs import VALIDATION, Pair
-from expander.substitution.substitute import Substitution, substitute
+from expander.substitution.substitute import Substitution, shorten, substitute
 from wsrs_pipeline import lottery
 from wsrs_pipeline.job import Job, count, drop
 from wsrs_pipeline.lottery import Integers, Quotas
@@ -77,7 +77,7 @@ def sum_arrays(arrays: Any, shape: tuple[int, ...]) -> Any:
 
 def count_examples(batch: PairBatch, job: Job) -> Integers:
     """For each sense, the pairs that show it."""
-    sense_of = job.long_forms.sense_of
+    sense_of = cache(job.long_forms.sense_of)
     shown = [
         sense
         for pair in batch[1]
@@ -102,9 +102,10 @@ def _substitute(batch: Batch, job: Job, quotas: Quotas, rates: tuple[list[float]
     recipe, long_forms = job.recipe, job.long_forms
     sense_rates, prose_rate = rates
     pairs: dict[str, list[Pair]] = {recipe.split: [], VALIDATION: []}
+    abbreviate = substitute if recipe.snippets.label_sites else shorten
     undrawn = repeated = 0
     for (number, is_marked, held_out, text), digest, is_prose, copies in zip(
-        batch.snippets, batch.digests.tolist(), batch.is_prose, lottery.draw(batch, job, quotas), strict=True
+        batch.snippets(), batch.digests.tolist(), batch.is_prose.tolist(), lottery.draw(batch, job, quotas), strict=True
     ):
         source = recipe.sources[number]
         as_prose = is_prose and len(copies) < recipe.balance.max_copies and digest < prose_rate * 2**63
@@ -112,9 +113,9 @@ def _substitute(batch: Batch, job: Job, quotas: Quotas, rates: tuple[list[float]
             notes = [leave_other_sites(marked, long_forms.dictionary)] * len(copies)
         elif copies or as_prose:
             rng = Random(digest)
-            options = [Substitution(recipe.balance.rate, sense_rates, senses, source.label_known) for senses in copies]
+            options = [Substitution(recipe.balance.rate, sense_rates, drawn, source.label_known) for drawn in copies]
             options += [Substitution(rate=0, label_known=source.label_known)] if as_prose else []
-            notes = [substitute(text, long_forms, rng, each) for each in options]
+            notes = [abbreviate(text, long_forms, rng, each) for each in options]
         else:
             undrawn += 1
             continue
@@ -134,8 +135,8 @@ def _count_pairs(pairs: list[Pair]) -> None:
     for source, amount in Counter(pair.source for pair in pairs).items():
         count(f"pairs from {source}", amount)
     spans = [span for pair in pairs for span in pair.abbreviated.expansions]
-    unknown = sum(span.optional for span in spans)
-    to_leave = sum(span.expansion == LEAVE and not span.optional for span in spans)
+    unexpanded = [span.optional for span in spans if span.expansion == LEAVE]
+    unknown, to_leave = unexpanded.count(True), unexpanded.count(False)
     count("pairs", len(pairs))
     count("pairs with nothing to expand", sum(pair.original == pair.abbreviated.text for pair in pairs))
     count("spans to expand", len(spans) - unknown - to_leave)
@@ -145,8 +146,8 @@ def _count_pairs(pairs: list[Pair]) -> None:
 
 def _in_lower_case(note: Note) -> Note:
     text = note.text.replace("İ", "I").lower()  # the one letter that grows, which would move the spans
-    spans = (
-        replace(span, abbreviation=text[span.start : span.end], expansion=span.expansion.lower())
+    spans = [
+        Expansion(span.start, span.end, text[span.start : span.end], span.expansion.lower(), optional=span.optional)
         for span in note.expansions
-    )
+    ]
     return Note(text, tuple(spans))

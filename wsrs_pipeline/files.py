@@ -22,6 +22,11 @@ class InputFile(NamedTuple):
     format: str
     text_field: str
 
+    @property
+    def pattern(self) -> str:
+        """Beam's readers take every path for a glob, and would silently skip "notes [1].txt"."""
+        return glob.escape(self.path)
+
 
 def find_files(recipe: Recipe, inputs: Sequence[str]) -> list[InputFile]:
     """Give each source its files. A source with none is an error, as is a file with no source."""

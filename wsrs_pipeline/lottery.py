@@ -5,11 +5,9 @@ A sense that needs k pairs draws its k lowest tickets, wherever in the corpus th
 must share is one cut-off a sense, and the outcome does not depend on who saw what, or how often.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby
-from operator import itemgetter
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +32,17 @@ class Quotas(NamedTuple):
     """Pairs that it draws."""
     cutoffs: Floats
     """Its highest winning ticket, or until that is known a bound on it."""
+
+
+class _Occurrences(NamedTuple):
+    """One item for each sense of each long form found in a batch."""
+
+    rows: Integers
+    matches: Integers
+    """A place in `Batch.forms`."""
+    choices: Integers
+    """A place among the long form's shortenings."""
+    senses: Integers
 
 
 def count_senses(batch: Batch, job: Job) -> Integers:
@@ -66,31 +75,32 @@ def contenders(batch: Batch, job: Job, quotas: Quotas) -> Iterator[tuple[int, fl
     return zip(senses[contends].tolist(), tickets[contends].tolist(), strict=True)
 
 
-def draw(batch: Batch, job: Job, quotas: Quotas) -> list[list[set[int]]]:
-    """For each snippet, the pairs to make from it, each as the senses that it must show."""
-    rows, senses = _holdings(batch, job.long_forms)
-    tickets = _tickets(batch, job, rows, senses)
-    won = (tickets <= quotas.cutoffs[senses]) & (quotas.pairs[senses] > 0)
-    order = np.lexsort((tickets[won], rows[won]))
-    rows, senses = rows[won][order], senses[won][order]
-    repeats = np.maximum(1, quotas.pairs[senses] // quotas.found[senses])
-    copies: list[list[set[int]]] = [[] for _ in batch.snippets]
-    ends = np.cumsum(batch.form_counts).tolist()
-    forms = batch.forms.tolist()
-    for row, wins in groupby(zip(rows.tolist(), senses.tolist(), repeats.tolist(), strict=True), itemgetter(0)):
-        held = forms[ends[row - 1] if row else 0 : ends[row]]
-        copies[row] = _share_copies({sense: times for _, sense, times in wins}, held, job)
-    for (source, is_marked, _, _), made in zip(batch.snippets, copies, strict=True):
-        least = max(is_marked, job.recipe.sources[source].min_copies)
-        made += [set() for _ in range(least - len(made))]
-    return copies
+def draw(batch: Batch, job: Job, quotas: Quotas) -> list[list[dict[int, int]]]:
+    """For each snippet the pairs to make from it, each as the way to shorten the long forms that were drawn.
+
+    Senses share a pair unless they want the same phrase: "with" cannot be both "w/" and "c" in one.
+    Those queue for it, each having one turn before any has two.
+    """
+    found = _occurrences(batch, job.long_forms)
+    tickets, repeats = _wins(batch, job, quotas, found)
+    wins = np.repeat(np.arange(len(repeats)), repeats)
+    wins = wins[np.lexsort((tickets[wins], _places(repeats), found.matches[wins]))]
+    place_in_queue = _places(np.bincount(found.matches[wins]))
+    copies = _copies(batch, job, found, repeats)
+    served = place_in_queue < copies[found.rows[wins]]
+    wins, place_in_queue = wins[served], place_in_queue[served]
+    pair_numbers = (np.cumsum(copies) - copies)[found.rows[wins]] + place_in_queue
+    wins = wins[np.argsort(pair_numbers, kind="stable")]
+    choices = zip(batch.forms[found.matches[wins]].tolist(), found.choices[wins].tolist(), strict=True)
+    pairs = (dict(islice(choices, size)) for size in np.bincount(pair_numbers, None, copies.sum()).tolist())
+    return [list(islice(pairs, size)) for size in copies.tolist()]
 
 
 def count_drawn(batch: Batch, job: Job, quotas: Quotas) -> Integers:
     """How often each sense's long form stands in the pairs; then the pairs, and the snippets of prose."""
-    copies = np.array([len(made) for made in draw(batch, job, quotas)])
-    rows, senses = _occurrences(batch, job.long_forms)
-    occurrences = np.bincount(senses, copies[rows], len(job.long_forms.senses))
+    found = _occurrences(batch, job.long_forms)
+    copies = _copies(batch, job, found, _wins(batch, job, quotas, found)[1])
+    occurrences = np.bincount(found.senses, copies[found.rows], len(job.long_forms.senses))
     spare_prose = batch.is_prose & (copies < job.recipe.balance.max_copies)
     return np.append(occurrences, [copies.sum(), spare_prose.sum()]).astype(np.int64)
 
@@ -103,25 +113,21 @@ def substitution_rates(drawn: Integers, job: Job) -> tuple[list[float], float]:
     return rates.tolist(), pairs * balance.nothing_to_expand / (1 - balance.nothing_to_expand) / max(1, prose)
 
 
-def _share_copies(repeats: dict[int, int], forms: Sequence[int], job: Job) -> list[set[int]]:
-    """Senses share a copy unless they want the same phrase: "with" cannot be both "w/" and "c" in one."""
-    rivals: dict[int, set[int]] = defaultdict(set)
-    if len(repeats) > 1:
-        for form in set(forms):
-            if len(choices := job.long_forms.shortenings[form]) > 1:
-                senses = [choice.sense for choice in choices if choice.sense in repeats]
-                for sense in senses:
-                    rivals[sense].update(senses)
-    copies: list[set[int]] = []
-    # Round by round, so that each sense has one copy before any has two.
-    for turn in range(min(max(repeats.values()), job.recipe.balance.max_copies)):
-        for sense in (sense for sense, times in repeats.items() if times > turn):
-            free = next((copy for copy in copies if sense not in copy and copy.isdisjoint(rivals[sense])), None)
-            if free is not None:
-                free.add(sense)
-            elif len(copies) < job.recipe.balance.max_copies:
-                copies.append({sense})
-    return copies
+def _wins(batch: Batch, job: Job, quotas: Quotas, found: _Occurrences) -> tuple[Floats, Integers]:
+    """Each occurrence's ticket, and the pairs that it wins."""
+    tickets = _tickets(batch, job, found.rows, found.senses)
+    repeats = np.maximum(quotas.pairs > 0, quotas.pairs // np.maximum(1, quotas.found))
+    repeats = np.minimum(repeats, job.recipe.balance.max_copies)
+    return tickets, repeats[found.senses] * (tickets <= quotas.cutoffs[found.senses])
+
+
+def _copies(batch: Batch, job: Job, found: _Occurrences, repeats: Integers) -> Integers:
+    """The pairs that each snippet gives: as many as its longest queue."""
+    queues = np.bincount(found.matches, repeats, len(batch.forms)).astype(np.int64)
+    copies = batch.is_marked.astype(np.int64)
+    np.maximum.at(copies, found.rows, np.minimum(queues, job.recipe.balance.max_copies)[found.matches])
+    least = np.array([source.min_copies for source in job.recipe.sources], np.int64)
+    return np.maximum(copies, least[batch.sources])
 
 
 def _tickets(batch: Batch, job: Job, rows: Integers, senses: Integers) -> Floats:
@@ -135,24 +141,32 @@ def _tickets(batch: Batch, job: Job, rows: Integers, senses: Integers) -> Floats
 
 def _weights(batch: Batch, job: Job) -> Floats:
     weights = np.array([source.weight for source in job.recipe.sources], np.float64)
-    return weights[[snippet[0] for snippet in batch.snippets]]
+    return weights[batch.sources]
 
 
 def _holdings(batch: Batch, long_forms: LongForms) -> tuple[Integers, Integers]:
     """Each distinct (snippet, sense)."""
-    rows, senses = _occurrences(batch, long_forms)
-    keys = np.sort(rows << 32 | senses)
+    found = _occurrences(batch, long_forms)
+    keys = np.sort(found.rows << 32 | found.senses)
     keys = keys[np.diff(keys, prepend=-1) != 0]
     return keys >> 32, keys & 0xFFFFFFFF
 
 
-def _occurrences(batch: Batch, long_forms: LongForms) -> tuple[Integers, Integers]:
-    """(snippet, sense) for each sense of each long form found."""
+def _occurrences(batch: Batch, long_forms: LongForms) -> _Occurrences:
     senses, firsts, sizes = _senses_by_form(long_forms)
     sizes = sizes[batch.forms]
-    rows = np.repeat(np.repeat(np.arange(len(batch.snippets)), batch.form_counts), sizes)
-    places = np.repeat(firsts[batch.forms] - (np.cumsum(sizes) - sizes), sizes) + np.arange(len(rows))
-    return rows, senses[places]
+    matches, choices = np.repeat(np.arange(len(sizes)), sizes), _places(sizes)
+    rows = np.repeat(np.arange(len(batch.digests)), batch.form_counts)[matches]
+    return _Occurrences(rows, matches, choices, senses[firsts[batch.forms][matches] + choices])
+
+
+def _places(sizes: Integers) -> Integers:
+    """Each item's place in its group.
+
+    >>> _places(np.array([2, 0, 3])).tolist()
+    [0, 1, 0, 1, 2]
+    """
+    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
 
 
 @lru_cache(maxsize=2)

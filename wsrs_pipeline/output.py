@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from apache_beam.io.filesystems import FileSystems
 
 from expander.errors import InputError
-from expander.substitution.pairs import MANIFEST_NAME, SCHEMA, TEST, TRAIN, VALIDATION, Manifest, Shard
+from expander.substitution.pairs import MANIFEST_NAME, SCHEMA, TEST, TRAIN, VALIDATION, Manifest, Shard, to_table
 from wsrs_pipeline.balancing import PairBatch
 from wsrs_pipeline.files import InputFile, matches
 from wsrs_pipeline.records import Rejected, open_raw
@@ -20,6 +20,7 @@ from wsrs_pipeline.records import Rejected, open_raw
 REJECTED_NAME = "rejected.jsonl"
 _SHARDS = "{split}-?????-of-?????.parquet"
 _REPORTS = (REJECTED_NAME, "coverage.json", "coverage.html", "coverage.png")
+_IN_TFDS = Rejected("a TFDS data set", None, "not UTF-8 text, or too long")
 
 
 class Output:
@@ -39,8 +40,9 @@ class Output:
         reports = [path for name in _REPORTS for path in self._find(name)]
         if not {file.path for file in inputs}.isdisjoint(shards + reports):
             raise InputError(f"{self.folder} holds input files that the job would replace")
-        FileSystems.delete(manifest)  # first, so that no moment shows a finished data set with parts gone
-        FileSystems.delete(shards + reports + self._find("beam-temp-*/*"))
+        # The manifest first, so that no moment shows a finished data set with parts gone.
+        for paths in (manifest, shards + reports + self._find("beam-temp-*/*")):
+            FileSystems.delete([glob.escape(path) for path in paths])
 
     def write_pairs(self, pairs: beam.PCollection[PairBatch], split: str) -> None:
         _ = (
@@ -60,7 +62,7 @@ class Output:
     def first_rejected(self, whole_file: bool) -> Rejected:
         with open_raw(self.path(REJECTED_NAME)) as lines:
             rejected = (Rejected(**json.loads(line)) for line in lines)
-            return next(each for each in rejected if (each.line is None) == whole_file)
+            return next((each for each in rejected if (each.line is None) == whole_file), _IN_TFDS)
 
     def shards(self, split: str) -> list[Shard]:
         paths = self._find(_SHARDS.format(split=split))
@@ -84,7 +86,7 @@ class Output:
 
 
 def _table(batch: PairBatch, split: str) -> list[pa.Table]:
-    return [pa.Table.from_pylist([pair.row() for pair in batch[1]], SCHEMA)] if batch[0] == split else []
+    return [to_table(batch[1])] if batch[0] == split else []
 
 
 def _count_rows(path: str) -> int:

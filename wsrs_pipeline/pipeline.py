@@ -37,17 +37,23 @@ def run(
     """Make a data set in `folder`. Under Beam's `--dry_run`, only build the graph and return None."""
     job = Job.of(recipe, load_dictionary(recipe.dictionary or None))
     files = find_files(recipe, inputs)
-    is_small = 0 < sum(file.size for file in files) < _ONE_PROCESS_BYTES
+    is_small = sum(file.size for file in files) < _ONE_PROCESS_BYTES and not any(s.tfds for s in recipe.sources)
     # Local workers talk over open ports, so real notes stay in one process unless the user says otherwise.
     options = beam_options(beam_flags, one_process=is_small or recipe.split == "test")
     output = Output(folder if FileSystems.get_scheme(folder) else str(Path(folder).absolute()))
     if options.view_as(GoogleCloudOptions).template_location:
         raise InputError("--template_location cannot work: wsrs writes the manifest after the job has ended")
-    pipeline = beam.Pipeline(options=options)
+    try:
+        pipeline = beam.Pipeline(options=options)
+    except ValueError as error:
+        raise InputError(" ".join(str(error).split())) from None
     build(pipeline, job, files, output)
     if options.view_as(TestOptions).dry_run:
-        pipeline.to_runner_api()
+        # Dataflow's runner takes the flag to mean "translate, but do not submit". Others would run the job.
+        pipeline.run() if type(pipeline.runner).__name__ == "DataflowRunner" else pipeline.to_runner_api()
         return None
+    if not FileSystems.get_scheme(folder):
+        Path(folder).mkdir(parents=True, exist_ok=True)
     output.clear(overwrite, files)
     result = pipeline.run()
     result.wait_until_finish()
@@ -118,12 +124,11 @@ def _finish(
 
 def _check_rejected(recipe: Recipe, output: Output, counts: dict[str, int], dropped: dict[str, int]) -> None:
     if dropped.get(UNUSABLE_FILE):
-        first = output.first_rejected(whole_file=True)
-        raise InputError(f"{first.file}: {first.cause}")
+        raise InputError(str(output.first_rejected(whole_file=True)))
     corrupt, documents = dropped.get(CORRUPT_RECORD, 0), counts.get("documents", 0)
     if not recipe.tolerates(corrupt, documents):
         first = output.first_rejected(whole_file=False)
         raise InputError(
             f"{corrupt:,} of {corrupt + documents:,} records are corrupt, over max_corrupt_share; one is "
-            f"{first.file}, line {first.line}: {first.cause}. All are listed in {output.path(REJECTED_NAME)}"
+            f"{first}. All are listed in {output.path(REJECTED_NAME)}"
         )

@@ -53,6 +53,8 @@ class Snippets(_Table, frozen=True):
     min_words: Count = 3
     write_out_definitions: bool = True
     lowercase: bool = False
+    label_sites: bool = True
+    """Whether the sites that were in the text already get spans too. It doubles the cost of a pair."""
 
 
 class Balance(_Table, frozen=True):

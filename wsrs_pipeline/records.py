@@ -27,6 +27,9 @@ class Rejected(NamedTuple):
     """A line or a Parquet row, from 1. None if the whole file is unusable."""
     cause: str
 
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}: {self.cause}" if self.line else f"{self.file}: {self.cause}"
+
 
 def read_text(record: bytes | None, file: InputFile) -> str:
     """The document in a line, cell or file; empty if it is blank or a comment."""

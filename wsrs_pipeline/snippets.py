@@ -1,17 +1,19 @@
 """From documents to batches of distinct snippets, each with the long forms that it holds."""
 
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import apache_beam as beam
 import numpy as np
+from msgspec import msgpack
 from numpy.typing import NDArray
 
 from expander.substitution.snippets import cut_snippets, write_out_definitions
 from wsrs_pipeline.job import Job, count, drop
 
-_BATCH_SIZE = 2000
+BATCH_SIZE = 2000
 _LOOKS_LIKE_SHORTHAND = re.compile(r"[A-Z][A-Z0-9]|\d ?[a-z]{1,4}\b")
 
 Document = tuple[int, bool, str]
@@ -23,13 +25,19 @@ Snippet = tuple[int, bool, bool, str]
 class Batch(NamedTuple):
     """Snippets side by side, so that counting and drawing are array operations."""
 
-    snippets: list[Snippet]
+    packed_snippets: bytes
+    """Compressed, since of the four passes over a batch only the last needs its text."""
+    sources: NDArray[np.int32]
+    is_marked: NDArray[np.bool_]
     digests: NDArray[np.uint64]
     is_prose: NDArray[np.bool_]
     """Whether a snippet could serve as one with nothing to expand."""
     forms: NDArray[np.int32]
     """Every long form found, snippet after snippet."""
     form_counts: NDArray[np.int32]
+
+    def snippets(self) -> list[Snippet]:
+        return msgpack.decode(zlib.decompress(self.packed_snippets), type=list[Snippet])
 
 
 class DistinctSnippets(beam.PTransform):  # type: ignore[type-arg]
@@ -40,16 +48,16 @@ class DistinctSnippets(beam.PTransform):  # type: ignore[type-arg]
     def expand(self, documents: beam.PCollection[Document]) -> beam.PCollection[Batch]:
         batches: beam.PCollection[Batch] = (
             documents
-            | "Cut" >> beam.FlatMap(_cut, self._job)
+            | "Cut" >> beam.FlatMap(cut_document, self._job)
             # Of equal snippets the first source's is kept, and training's before validation's.
             | "Drop duplicates" >> beam.CombinePerKey(min)
-            | "Batch" >> beam.BatchElements(_BATCH_SIZE, _BATCH_SIZE, record_metrics=False)
-            | "Find long forms" >> beam.Map(_find_long_forms, self._job)
+            | "Batch" >> beam.BatchElements(BATCH_SIZE, BATCH_SIZE, record_metrics=False)
+            | "Find long forms" >> beam.Map(make_batch, self._job)
         )
         return batches
 
 
-def _cut(document: Document, job: Job) -> Iterator[tuple[int, Snippet]]:
+def cut_document(document: Document, job: Job) -> Iterator[tuple[int, Snippet]]:
     source, is_marked, text = document
     recipe, settings = job.recipe, job.recipe.snippets
     count("documents")
@@ -71,7 +79,7 @@ def _cut(document: Document, job: Job) -> Iterator[tuple[int, Snippet]]:
         yield digest, (source, is_marked, held_out, snippet)
 
 
-def _find_long_forms(keyed: Sequence[tuple[int, Snippet]], job: Job) -> Batch:
+def make_batch(keyed: Sequence[tuple[int, Snippet]], job: Job) -> Batch:
     count("distinct snippets", len(keyed))
     find = job.long_forms.find
     forms: list[int] = []
@@ -82,7 +90,9 @@ def _find_long_forms(keyed: Sequence[tuple[int, Snippet]], job: Job) -> Batch:
         form_counts.append(len(found))
         is_prose.append(not (is_marked or _LOOKS_LIKE_SHORTHAND.search(text)))
     return Batch(
-        [snippet for _, snippet in keyed],
+        zlib.compress(msgpack.encode([snippet for _, snippet in keyed]), level=1),
+        np.array([snippet[0] for _, snippet in keyed], np.int32),
+        np.array([snippet[1] for _, snippet in keyed]),
         np.array([digest for digest, _ in keyed], np.uint64),
         np.array(is_prose),
         np.array(forms, np.int32),

@@ -24,7 +24,7 @@ _BAD = "bad"
 def read_sources(
     root: Any, recipe: Recipe, files: Sequence[InputFile]
 ) -> tuple[beam.PCollection[Document], beam.PCollection[Rejected]]:
-    by_path = {file.path: file for file in files}
+    by_pattern = {file.pattern: file for file in files}
     checked = (
         root
         | "Files" >> beam.Create([tuple(file) for file in files])
@@ -40,12 +40,12 @@ def read_sources(
     parsed = (
         records
         | "Records" >> beam.Flatten(pipeline=root)
-        | "Parse" >> beam.FlatMap(_parse, by_path).with_outputs(_BAD, main="documents")
+        | "Parse" >> beam.FlatMap(_parse, by_pattern).with_outputs(_BAD, main="documents")
     )
     corrupt = (
         parsed[_BAD]
         | "Files with corrupt records" >> beam.Distinct()
-        | "Locate" >> beam.FlatMap(lambda path: locate_corrupt(by_path[path]))
+        | "Locate" >> beam.FlatMap(lambda pattern: locate_corrupt(by_pattern[pattern]))
     )
     documents = parsed.documents
     # A gzip has one reader from start to end. Unless there are plenty, others should share the work on it.
@@ -59,7 +59,7 @@ def read_sources(
 
 
 class _Read(beam.PTransform):  # type: ignore[type-arg]
-    """From files to (path, record)."""
+    """From files to (a file's pattern, record)."""
 
     def __init__(self, reader: str, column: str = "") -> None:
         super().__init__()
@@ -67,8 +67,8 @@ class _Read(beam.PTransform):  # type: ignore[type-arg]
 
     def expand(self, files: Any) -> Any:
         if self._reader == "files":
-            return files | "Whole" >> beam.Map(lambda file: (file.path, read_whole(file)))
-        metadata = files | "Describe" >> beam.Map(lambda file: FileMetadata(file.path, file.size))
+            return files | "Whole" >> beam.Map(lambda file: (file.pattern, read_whole(file)))
+        metadata = files | "Describe" >> beam.Map(lambda file: FileMetadata(file.pattern, file.size))
         if self._reader == "lines":
             return metadata | beam.io.ReadAllFromText(
                 desired_bundle_size=RANGE_BYTES, coder=beam.coders.BytesCoder(), with_filename=True
@@ -118,5 +118,11 @@ def _read_tfds(root: Any, number: int, source: Source) -> Any:
     return (
         root
         | f"Read {source.name}" >> ReadTexts(source)
-        | f"Label {source.name}" >> beam.Map(lambda text: (number, False, text))
+        | f"Label {source.name}" >> beam.FlatMap(_parse_example, InputFile(source.tfds, 0, number, "tfds", ""))
     )
+
+
+def _parse_example(record: bytes, data_set: InputFile) -> Iterator[Document]:
+    """As `_parse`, but an example has no place by which to list it."""
+    parsed = _parse((data_set.path, record), {data_set.path: data_set})
+    return (document for document in parsed if not isinstance(document, TaggedOutput))

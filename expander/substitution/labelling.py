@@ -8,9 +8,10 @@ import re
 from collections.abc import Iterator
 from operator import attrgetter
 
-from expander.dictionary.senses import Dictionary
+from expander.dictionary.senses import Dictionary, Sense, fold
 from expander.dictionary.sites import Site, find_sites
 from expander.records.note import LEAVE, Expansion, Note
+from expander.records.sentences import starts_sentence
 
 _SHORT_WORDS = re.compile("[Bb]y|[Gg]o|[Hh]i|[Mm]y|[Oo][fh]|[Tt]o|[Uu][mps]|[Ww]e")
 # The dictionary calls these words too, but in prose they are as likely to be shorthand.
@@ -29,6 +30,9 @@ _LABELLED = re.compile(
 )
 _LABEL = re.compile(r"[A-Z]|[IVX]{2,4}")
 _AFTER_LETTER = re.compile(r"[ -](?:cells?|lymphocytes?|waves?|rays?)\b")
+_AFTER_ARTICLE = re.compile(r" (?!fib|flutter|line|and |or )[a-z\d]")
+_AFTER_PREPOSITION = re.compile(r" (?!(?:by|deep|long|tall|thick|wide|x)\b)[A-Za-z\d]")
+_UNIT = re.compile(r"(?:gram|liter|meter|mole|equivalent|second|minute|hour|day|week|month|year|pound)s$")
 _REACH = 12
 _USUAL_SENSE = 4
 
@@ -42,6 +46,10 @@ def leave_other_sites(note: Note, dictionary: Dictionary) -> Note:
     """For a note whose shorthand is all marked up: every other site is to be left alone."""
     sites = _unlabelled(note, dictionary)
     return _with_spans(note, [Expansion(site.start, site.end, site.abbreviation, LEAVE) for site in sites])
+
+
+def is_unit(expansion: str) -> bool:
+    return _UNIT.search(expansion) is not None
 
 
 def _unlabelled(note: Note, dictionary: Dictionary) -> Iterator[Site]:
@@ -58,15 +66,21 @@ def _with_spans(note: Note, spans: list[Expansion]) -> Note:
 def _label(text: str, site: Site, label_known: bool) -> Expansion:
     if _is_plainly_a_word(text, site):
         return Expansion(site.start, site.end, site.abbreviation, LEAVE)
-    sense, *others = site.entry.senses
-    if (
-        label_known
-        and not (others or site.entry.also_a_word)
-        and sense.commonness >= _USUAL_SENSE
-        and site.abbreviation == sense.abbreviation
-    ):
+    sense = _only_sense(text, site) if label_known else None
+    if sense is not None and sense.commonness >= _USUAL_SENSE:
         return Expansion(site.start, site.end, site.abbreviation, sense.expansion)
     return Expansion(site.start, site.end, site.abbreviation, LEAVE, optional=True)
+
+
+def _only_sense(text: str, site: Site) -> Sense | None:
+    """The site's one sense if it is spelt that way, or after a number its one unit: "5 mg"."""
+    written, senses = site.abbreviation, site.entry.senses
+    if len(written) > 1 and text[max(0, site.start - 2) : site.start].rstrip(" ")[-1:].isdigit():
+        units = [s for s in senses if is_unit(s.expansion) and written in (s.abbreviation, fold(s.abbreviation))]
+        if len(units) == 1 and written[0].islower():
+            return units[0]
+    is_only = len(senses) == 1 and not site.entry.also_a_word and written == senses[0].abbreviation
+    return senses[0] if is_only else None
 
 
 def _is_plainly_a_word(text: str, site: Site) -> bool:
@@ -75,6 +89,10 @@ def _is_plainly_a_word(text: str, site: Site) -> bool:
     if not written.isalpha():
         return False
     reach = max(0, site.start - _REACH)
+    if written == "A" and _AFTER_ARTICLE.match(text, site.end) and starts_sentence(text, site.start):
+        return True
+    if written == "in":  # a site only after a number
+        return _AFTER_PREPOSITION.match(text, site.end) is not None
     if _LABEL.fullmatch(written):
         return bool(_LABELLED.search(text, reach, site.start) or _AFTER_LETTER.match(text, site.end))
     if written.istitle() and _TITLE.search(text, reach, site.start):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 from msgspec import Struct
+from msgspec.structs import replace
 
 from expander.dictionary.plurals import pluralize
 from expander.dictionary.senses import Dictionary, Sense, fold
@@ -22,7 +23,8 @@ class Shortening(Struct, frozen=True):
     """A place in `LongForms.senses`."""
     abbreviation: str
     expansion: str
-    commonness: int
+    share: float = 1.0
+    """How often to choose it, among the ways to shorten the same long form."""
 
 
 class LongForms:
@@ -38,10 +40,10 @@ class LongForms:
             for wording, abbreviation, expansion in _wordings(sense, dictionary):
                 self._sense_at.setdefault((fold(abbreviation), expansion.lower()), number)
                 if fold(wording) != fold(abbreviation) and any(map(str.isalnum, wording)):
-                    shortening = Shortening(number, abbreviation, expansion, sense.commonness)
+                    shortening = Shortening(number, abbreviation, expansion)
                     by_pattern.setdefault(_searchable(wording), {}).setdefault(number, shortening)
                     self._wordings.add(_comparable(wording))
-        self.shortenings = [tuple(choices.values()) for choices in by_pattern.values()]
+        self.shortenings = [self._with_shares(list(choices.values())) for choices in by_pattern.values()]
         """For each long form, its ways to be shortened."""
         self._is_one_word = [pattern[1:-1].isalnum() for pattern in by_pattern]
         self._automaton = BytesAhoCorasick(list(by_pattern), implementation=Implementation.DFA)
@@ -76,6 +78,11 @@ class LongForms:
         """The place in `senses` of a labelled span, if the dictionary has it."""
         key, wording = fold(abbreviation), expansion.lower()
         return self._sense_at.get((key, wording), self._sense_at.get((key.replace(".", ""), wording)))
+
+    def _with_shares(self, choices: list[Shortening]) -> list[Shortening]:
+        # Each step of commonness is about three times the share of the one below.
+        weights = [3 ** self.senses[choice.sense].commonness for choice in choices]
+        return [replace(choice, share=w / sum(weights)) for choice, w in zip(choices, weights, strict=True)]
 
     def _is_part_of_a_word(self, form: int, text: str, start: int, end: int) -> bool:
         """Whether a letter beyond ASCII touches the match, or it is half of "well-known"."""

@@ -16,7 +16,7 @@ from expander.records.splice import splice
 # A stop, but not that of an initial, of "et al." or of a list's "1."; before a small letter, only after a
 # word too long to be shorthand.
 _BREAK = re.compile(
-    r"""[.!?\r\n](?:(?<=[\r\n])|(?<!\b[A-Z]\.)(?<!\bal\.)(?<!\b[Ff]ig\.)(?<!\bNo\.)(?<!^\d\.)"""
+    r"""[.!?\r\n](?:(?<=[\r\n])|(?<!\b[A-Z]\.)(?<!\bal\.)(?<!\b[Ff]ig\.)(?<!\bNo\.)(?<!^\d\.)(?<![:.] \d\.)"""
     r"""(?:["'”’)\]]*[ \t\xa0]+(?![a-z\s])|(?<=[a-z]{6}\.)[ \t]))""",
     re.MULTILINE,
 )

@@ -1,12 +1,12 @@
 """Turning one snippet of prose into shorthand."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
 
 from msgspec import Struct
 
 from expander.records.note import Expansion, Note
-from expander.substitution.labelling import label_sites
+from expander.substitution.labelling import is_unit, label_sites
 from expander.substitution.long_forms import LongForms, Shortening
 
 
@@ -15,13 +15,14 @@ class Substitution(Struct, frozen=True):
     """The chance that a long form is shortened."""
     sense_rates: Sequence[float] | None = None
     """A lower chance for some senses, by their place in `LongForms.senses`."""
-    required: Collection[int] = ()
-    """Senses that are shortened wherever their long form stands."""
+    required: Mapping[int, int] = {}
+    """Long forms that are always shortened, each with a place among its `LongForms.shortenings`."""
     label_known: bool = True
     """Whether an abbreviation that is in the text already, and has one sense, is taken to have it."""
 
 
 DENSE = Substitution()
+_JOINED_UNITS = 0.3  # "5mg" for "5 mg"
 
 
 def substitute(text: str, long_forms: LongForms, rng: Random, options: Substitution = DENSE) -> Note:
@@ -42,12 +43,15 @@ def shorten(text: str, long_forms: LongForms, rng: Random, options: Substitution
     spans = []
     position = saved = 0
     for form, start, end in long_forms.find(text):
-        choice = _choose(long_forms.shortenings[form], rng, options)
+        choices, required = long_forms.shortenings[form], options.required.get(form)
+        choice = _choose(choices, rng, options) if required is None else choices[required]
         if choice is None:
             continue
-        abbreviation = _in_case_of(text[start:end], choice)
+        abbreviation = _capitalised(text[start:end], choice) if text[start].isupper() else choice.abbreviation
         # "b.i.d." at the end of a sentence brings its own full stop.
         end += abbreviation[-1] == "." and text.startswith(".", end)
+        if start - 2 >= position and text[start - 2].isdigit() and text[start - 1] == " ":
+            start -= abbreviation.isalpha() and is_unit(choice.expansion) and rng.random() < _JOINED_UNITS
         pieces += text[position:start], abbreviation
         spans.append(Expansion(start - saved, start - saved + len(abbreviation), abbreviation, choice.expansion))
         saved += end - start - len(abbreviation)
@@ -56,21 +60,22 @@ def shorten(text: str, long_forms: LongForms, rng: Random, options: Substitution
 
 
 def _choose(choices: Sequence[Shortening], rng: Random, options: Substitution) -> Shortening | None:
-    for choice in choices:
-        if choice.sense in options.required:
-            return choice
+    choice = choices[0]
     if len(choices) > 1:
-        # Each step of commonness is about three times the share of the one below.
-        choices = rng.choices(choices, [3**choice.commonness for choice in choices])
-    rate = options.rate
-    if options.sense_rates is not None:
-        rate = min(rate, options.sense_rates[choices[0].sense])
-    return choices[0] if rng.random() < rate else None
+        pick = rng.random()
+        for choice in choices:
+            pick -= choice.share
+            if pick < 0:
+                break
+    chance = rng.random()
+    if chance < options.rate and (options.sense_rates is None or chance < options.sense_rates[choice.sense]):
+        return choice
+    return None
 
 
-def _in_case_of(long_form: str, choice: Shortening) -> str:
+def _capitalised(long_form: str, choice: Shortening) -> str:
     """The sense's own spelling, but "Patient" gives "Pt" and "PATIENT" gives "PT"."""
     abbreviation = choice.abbreviation
-    if long_form[0].isupper() and abbreviation.islower() and choice.expansion[0].islower():
+    if abbreviation.islower() and choice.expansion[0].islower():
         return abbreviation.upper() if long_form.isupper() else abbreviation.capitalize()
     return abbreviation
