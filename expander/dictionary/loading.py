@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from expander.dictionary.senses import Dictionary, Sense, fold
+from expander.dictionary.words import is_short_word
 from expander.errors import InputError
 from expander.records.tables import read_rows
 
@@ -33,7 +34,14 @@ def load_dictionary(overlay: str | Path | None = None, encoding: str = "utf-8") 
         if replaced.isdisjoint(_identity(sense.abbreviation, wording) for wording in (sense.expansion, ""))
     ]
     # "all" is still an English word when a user gives ALL a new sense.
-    added = [replace(sense, also_a_word=True) if fold(sense.abbreviation) in words else sense for sense in added]
+    added = [
+        replace(
+            sense,
+            from_user=True,
+            also_a_word=sense.also_a_word or fold(sense.abbreviation) in words or is_short_word(sense.abbreviation),
+        )
+        for sense in added
+    ]
     return Dictionary(added + kept)
 
 
@@ -66,6 +74,8 @@ def _sense(abbreviation: str, expansion: str, row: dict[str, str]) -> Sense:
     if commonness not in ("1", "2", "3", "4", "5"):
         raise InputError(f"commonness is {commonness!r}, not a whole number from 1 to 5")
     variants = tuple(filter(None, map(str.strip, row.get("variants", "").split("|"))))
+    if abbreviation.endswith(".") and abbreviation.count(".") == 1:  # "approx." is found as "approx"
+        abbreviation = abbreviation[:-1] or abbreviation
     return Sense(abbreviation, expansion, int(commonness), _flag(row, "also_a_word", default=False), variants)
 
 

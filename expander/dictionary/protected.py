@@ -33,7 +33,7 @@ _AT_A_WORD = [
     rf"(?i:signed){_GAP}(?!AMA|DNR)[A-Za-z]{{2,3}}(?=\.?{_MAYBE_GAP}$)",
     rf"(?:[A-Z]\.{_MAYBE_GAP}|{_NAME}{_GAP}){{1,2}}{_NAME}(?=,{_GAP}(?:M\.?D|R\.?N|NP|PA-C|PharmD)\b)",
     r"^[A-Z]{2,3}/[a-z]{2,3}(?=\s{0,9}\Z)",  # a dictation's last line: author and typist
-    rf"(?i:stage|grade|type|class|phase|factor|lead|group|tanner|vitamin|hepatitis|protein|nerves?|cn|vit|hep){_GAP}"
+    rf"(?i:stage|grade|type|class|phase|factor|lead|group|war|tanner|vitamin|hepatitis|protein|nerves?|cn|vit|hep){_GAP}"
     r"(?P<label>(?:[IVX]{1,4}[A-Ca-c]?|[ivx]{2,4}|[A-Ea-eKS])(?:[-/][IVX]{1,4})?)\b(?![/&+.]\w)",
     rf"\d{{1,2}}(?:st|nd|rd|th)?[ /-]?{_MONTH}\b|{_MONTH}\.?[ /-]?(?:\d\d?|\d{{4}})\b{_NOT_A_DOSE}",
 ]
@@ -46,11 +46,8 @@ _ADDRESS = re.compile(
 
 
 def protected_spans(text: str) -> Iterator[tuple[int, int]]:
-    """In order, and not overlapping."""
+    """In no particular order, and some may overlap."""
     for match in _PROTECTED.finditer(text):
         yield match.span("label" if match["label"] else 0)
-
-
-def is_address(run: str) -> bool:
-    """Whether text without spaces holds a URL, an e-mail address or a file name."""
-    return _ADDRESS.search(run) is not None
+    if _ADDRESS.search(text):
+        yield from (run.span() for run in re.finditer(r"\S+", text) if _ADDRESS.search(run[0]))

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from expander.dictionary.protected import is_address
 from expander.dictionary.senses import Dictionary, Entry
 from expander.dictionary.words import looks_like_shorthand
 
@@ -40,14 +39,14 @@ def read_run(run: str, dictionary: Dictionary) -> tuple[Reading, ...]:
 
     So "W/C-SPINE" is "W/" and "C-SPINE", although "W/C" is the longest match at its start.
     """
-    if len(run) > LONGEST_RUN or is_address(run):
+    if len(run) > LONGEST_RUN:
         return ()
     cuts = _cuts(run, dictionary)
     best: dict[int, tuple[float, tuple[Reading, ...]]] = {len(run): (0.0, ())}
     for index in reversed(range(len(cuts) - 1)):
         start, following = cuts[index], cuts[index + 1]
         best[start] = best[following]
-        if _is_unlisted(run, start, following):
+        if _is_unlisted(run, start, following, dictionary):
             best[start] = best[following][0], (Reading(start, following, None), *best[following][1])
         for end in cuts[index + 1 : index + 1 + _LONGEST_FORM]:
             entry = dictionary.lookup(run[start:end])
@@ -107,6 +106,8 @@ def _stands_alone(run: str, start: int, end: int, entry: Entry) -> bool:
         return False
     if form == "&":
         return not (_lone_letter(run, start - 1) or _lone_letter(run, end))
+    if len(form) == 2 and "/" in form and form.lower() not in ("w/", "p/"):  # "S/PFALL" does not start with "s/"
+        return not (before[-1:].isalpha() or after[:1].isalpha())
     if form in ("#", "@"):  # "###", "C#"
         return form not in (before[-1:], after[:1]) and not _lone_letter(run, start - 1)
     if not (len(form) == 1 and form.isalpha()):
@@ -115,19 +116,20 @@ def _stands_alone(run: str, start: int, end: int, entry: Entry) -> bool:
         return _TAKES_A_VALUE.match(run, start) is not None
     if re.fullmatch(rf"-{_LETTER}", after):  # "T-cell", but "L-sided"
         return re.match(r"(?i:[lr]-side)", run[start:]) is not None
-    joined = re.fullmatch(rf"{_LETTER}[-&.]", before) or re.fullmatch(rf"[&.]{_LETTER}", after)
+    joined = re.fullmatch(rf"{_LETTER}[-&+.]", before) or re.fullmatch(rf"[&+.]{_LETTER}", after)
     return not joined and not (re.fullmatch(rf"{_LETTER}\(", before) and after[:1] == ")")  # "tablet(s)"
 
 
 def _names_a_thing(run: str, start: int, end: int) -> bool:
-    """ "CD-4" and "MK-801" are names; "BP-120/80" is a value."""
-    return run[start:end].isupper() and not _TAKES_A_VALUE.match(run[start:end] + "0")
+    """Whether the number after a hyphen is part of a name, as in "CD-4", and no value, as in "CPK-1400"."""
+    one_digit = re.match(r"-\d(?![\d./:-]|[A-Za-z]{2})", run[end:])
+    return one_digit is not None and run[start:end].isupper() and not _TAKES_A_VALUE.match(run[start:end] + "0")
 
 
 def _lone_letter(run: str, index: int) -> bool:
     return index >= 0 and re.compile(rf"(?<![\w'/]){_LETTER}(?![\w/])").match(run, index) is not None
 
 
-def _is_unlisted(run: str, start: int, end: int) -> bool:
+def _is_unlisted(run: str, start: int, end: int, dictionary: Dictionary) -> bool:
     form = run[start:end]
-    return form.isascii() and form.isalpha() and looks_like_shorthand(form)
+    return form.isascii() and form.isalpha() and looks_like_shorthand(form) and not dictionary.lookup(form)

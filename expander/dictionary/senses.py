@@ -29,6 +29,7 @@ class Sense(Struct, frozen=True):
     """The letters are also a word, name, numeral or label."""
     variants: tuple[str, ...] = ()
     """Other wordings of the sense, to look for in running text."""
+    from_user: bool = False
 
 
 class Entry(Struct, frozen=True):
@@ -67,6 +68,11 @@ class Dictionary:
     def digest(self) -> str:
         """A short hash of the content, for signatures and manifests."""
         return hashlib.sha256(b"\n".join(sorted(map(json.encode, self)))).hexdigest()[:12]
+
+    @cached_property
+    def expansions(self) -> dict[str, tuple[str, ...]]:
+        """The form in which the aligner takes a dictionary."""
+        return {key: entry.expansions for key, entry in self.entries.items()}
 
     @cached_property
     def spaced_forms(self) -> re.Pattern[str]:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from heapq import merge
 
 from msgspec import Struct
 
 from expander.dictionary.definitions import Definition, find_definitions
+from expander.dictionary.patterns import read_patterns
 from expander.dictionary.plurals import pluralize
-from expander.dictionary.protected import is_address, protected_spans
+from expander.dictionary.protected import protected_spans
 from expander.dictionary.runs import Reading, read_run, unsplittable_words
 from expander.dictionary.senses import Dictionary, Entry, Sense
 from expander.dictionary.words import GRAMMAR_WORDS, in_capitals_passage, looks_like_shorthand
@@ -31,7 +31,7 @@ class Site(Struct, frozen=True):
     abbreviation: str
     entry: Entry
     defined: bool = False
-    """The note has said what this means, and `entry` holds that alone."""
+    """The note or the form's own shape says what this means, and `entry` holds that alone."""
 
 
 UNLISTED = Entry.of(())
@@ -48,7 +48,8 @@ def scan(text: str, dictionary: Dictionary) -> Iterator[Site]:
     definitions = find_definitions(text, dictionary)
     upcoming = definitions[::-1]
     defined: dict[str, str] = {}
-    for start, end, entry in _readings(text, definitions, dictionary):
+    patterns = {(start, end): expansion for start, end, expansion in read_patterns(text)}
+    for start, end, entry in _readings(text, definitions, list(patterns), dictionary):
         while upcoming and upcoming[-1].end <= start:
             definition = upcoming.pop()
             if len(definition.abbreviation) > 1:  # after "left (L)", "2 L" is still litres
@@ -57,8 +58,8 @@ def scan(text: str, dictionary: Dictionary) -> Iterator[Site]:
         form = text[start:end]
         if entry and _is_plain_english(text, start, end, entry):
             continue
-        if form in defined:
-            own = Sense(form, defined[form], commonness=5)
+        if meaning := defined.get(form) or patterns.get((start, end)):
+            own = Sense(form, meaning, commonness=5)
             if entry and _AFTER_NUMBER.match(text, start):  # "heart rate (HR)" says little about "24 HR"
                 yield Site(start, end, form, Entry.of((own, *entry.senses)))
             else:
@@ -73,23 +74,23 @@ def closed_spans(text: str, dictionary: Dictionary) -> Iterator[tuple[int, int]]
     """Where nothing may be expanded, for a method that finds its own sites."""
     yield from protected_spans(text)
     yield from ((definition.start, definition.end) for definition in find_definitions(text, dictionary))
-    yield from (run.span() for run in _RUN.finditer(text) if is_address(run[0]))
     yield from (word.span() for word in unsplittable_words(text) if not dictionary.lookup(word[0]))
 
 
-def _readings(text: str, definitions: list[Definition], dictionary: Dictionary) -> Iterator[Reading]:
-    """Forms with spaces in them, and then each run between those, outside the closed spans."""
-    closed = merge(protected_spans(text), ((definition.start, definition.end) for definition in definitions))
+def _readings(
+    text: str, definitions: list[Definition], patterns: list[tuple[int, int]], dictionary: Dictionary
+) -> Iterator[Reading]:
+    """Forms that are read whole, and each run between those, outside the closed spans."""
+    closed = [*protected_spans(text), *((definition.start, definition.end) for definition in definitions)]
+    spaced = [phrase.span() for phrase in dictionary.spaced_forms.finditer(text) if dictionary.lookup(phrase[0])]
+    stops = [(start, False, end) for start, end in closed] + [(start, True, end) for start, end in patterns + spaced]
     local = {definition.abbreviation + ending for definition in definitions for ending in ("", "s")}
     position = 0
-    for closed_start, closed_end in (*closed, (len(text), len(text))):
-        for phrase in dictionary.spaced_forms.finditer(text, position, closed_start):
-            if entry := dictionary.lookup(phrase[0]):
-                yield from _readings_of_runs(text, position, phrase.start(), dictionary, local)
-                yield Reading(*phrase.span(), entry)
-                position = phrase.end()
-        yield from _readings_of_runs(text, position, closed_start, dictionary, local)
-        position = max(position, closed_end)
+    for start, is_form, end in (*sorted(stops), (len(text), False, len(text))):
+        yield from _readings_of_runs(text, position, start, dictionary, local)
+        if is_form and start >= position:
+            yield Reading(start, end, dictionary.lookup(text[start:end]))
+        position = max(position, end)
 
 
 def _readings_of_runs(text: str, start: int, end: int, dictionary: Dictionary, local: set[str]) -> Iterator[Reading]:

@@ -20,7 +20,11 @@ def _short_words() -> frozenset[str]:
 
 
 def is_word(letters: str) -> bool:
-    return len(letters) > LONGEST_ACRONYM or letters.lower() in _short_words()
+    return len(letters) > LONGEST_ACRONYM or is_short_word(letters)
+
+
+def is_short_word(letters: str) -> bool:
+    return letters.lower() in _short_words()
 
 
 def looks_like_shorthand(letters: str) -> bool:
@@ -30,11 +34,9 @@ def looks_like_shorthand(letters: str) -> bool:
     [True, True, False, False, False]
     """
     lower = letters.lower()
-    if len(set(lower)) < 2 or is_word(letters):
+    if len(set(lower)) < 2 or is_word(letters) or re.fullmatch(r"ok|x*(?:i[vx]|v?i*)", lower):
         return False
-    return (letters.removesuffix("s").isupper() and len(letters) > 1 + letters.endswith("s")) or set(lower).isdisjoint(
-        "aeiouy"
-    )
+    return re.fullmatch(r"[A-Z]{2,}s?|[^AEIOUYaeiouy]+", letters) is not None
 
 
 def in_capitals_passage(text: str, start: int, end: int, *, also_a_word: bool) -> bool:

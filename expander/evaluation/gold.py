@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from expander.dictionary.loading import bundled_dictionary
 from expander.errors import InputError
 from expander.evaluation.equivalents import Equivalents, read_groups
 from expander.evaluation.reading import Layout, read_records
@@ -101,7 +100,10 @@ def resolve_notes(records: Sequence[Record], texts: Sequence[str]) -> list[Note]
 
 
 def _align(unaligned: Sequence[tuple[Record, str]]) -> list[list[Expansion]]:
-    """The spans that explain each expanded text. The aligner sees the dictionary, and never the labels."""
+    """The spans that explain each expanded text.
+
+    The aligner sees neither the labels nor the dictionary, which would trim a wrong answer to a listed one.
+    """
     if not unaligned:
         return []
     from alignment import extract_pairs_many  # Numba is slow to import
@@ -109,8 +111,5 @@ def _align(unaligned: Sequence[tuple[Record, str]]) -> list[list[Expansion]]:
     for record, text in unaligned:
         if max(len(text), len(record.expanded_text or "")) > MAX_NOTE_CHARACTERS:
             raise InputError(f"{record.place}: a note may have {MAX_NOTE_CHARACTERS:,} characters")
-    senses = {key: entry.expansions for key, entry in bundled_dictionary().entries.items()}
-    found = extract_pairs_many(
-        (text for _, text in unaligned), (record.expanded_text or "" for record, _ in unaligned), senses
-    )
+    found = extract_pairs_many((text for _, text in unaligned), (record.expanded_text or "" for record, _ in unaligned))
     return [[Expansion(*pair) for pair in pairs] for pairs in found]

@@ -6,7 +6,7 @@ copied when they are reordered, and one step can take any number of tokens of an
 """
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple, cast
@@ -41,6 +41,13 @@ class _Running:
     outputs: list[Any] = field(default_factory=list)
     masks: dict[Prefix, int] = field(default_factory=dict)
 
+    def cached(self, prefix: Prefix) -> tuple[int, int]:
+        """How many tokens of `prefix` need no decoding, and their slots. The last always does, for its output."""
+        for known in range(len(prefix) - 1, 0, -1):
+            if mask := self.masks.get(prefix[:known]):
+                return known, mask
+        return 0, 0
+
 
 class _Lane(NamedTuple):
     token: int
@@ -55,7 +62,7 @@ class _Pool:
 
     def __init__(self, queries: list[Query], size: int) -> None:
         self.size = size
-        self.used = 0
+        self.free = list(range(size))
         self.queue: deque[tuple[_Running, Prefix]] = deque()
         self.running = [
             _Running(search, segment) for segment, query in enumerate(queries, 1) for search in query.searches
@@ -63,26 +70,29 @@ class _Pool:
         for running in self.running:
             self._ask(running, next(running.search))
 
-    def take(self, width: int) -> list[_Lane]:
-        """The next tokens to decode, parents before their children."""
-        if self.used + width > self.size:  # start afresh: the prefixes still wanted are decoded again
-            self.used = 0
-            for running in self.running:
-                running.masks.clear()
+    def backlog(self) -> int:
+        """Roughly how many tokens are waiting."""
+        if not self.queue:
+            return 0
+        running, prefix = self.queue[0]
+        return len(self.queue) - 1 + len(prefix) - running.cached(prefix)[0]
+
+    def take(self, width: int) -> tuple[list[_Lane], list[int]]:
+        """The next tokens to decode, parents before their children, and `width` slots to write to."""
+        if len(self.free) < width:
+            self._collect(width)
+        slots = self.free[:width]
         lanes: list[_Lane] = []
         while self.queue and len(lanes) < width:
             running, prefix = self.queue[0]
-            known = len(prefix) - 1
-            while known and prefix[:known] not in running.masks:
-                known -= 1
-            mask = running.masks[prefix[:known]] if known else 0
+            known, mask = running.cached(prefix)
             for position in range(known, min(len(prefix), known + width - len(lanes))):
-                mask |= 1 << self.used
-                self.used += 1
+                mask |= 1 << slots[len(lanes)]
                 running.masks[prefix[: position + 1]] = mask
                 reader = self.queue.popleft()[0] if position + 1 == len(prefix) else None
                 lanes.append(_Lane(prefix[position], running.segment, position, mask, reader))
-        return lanes
+        del self.free[: len(lanes)]
+        return lanes, slots
 
     def deliver(self, running: _Running, output: Any) -> None:
         running.outputs.append(output)
@@ -91,6 +101,17 @@ class _Pool:
                 self._ask(running, running.search.send(running.outputs))
             except StopIteration:
                 running.masks.clear()
+
+    def _collect(self, needed: int) -> None:
+        """Free the slots that no waiting prefix builds on. If that is too few, later ones are decoded again."""
+        kept = 0
+        for running, prefix in self.queue:
+            more = kept | running.cached(prefix)[1]
+            if self.size - more.bit_count() >= needed:
+                kept = more
+        self.free = [slot for slot in range(self.size) if not kept >> slot & 1]
+        for running in self.running:
+            running.masks = {prefix: mask for prefix, mask in running.masks.items() if mask & kept == mask}
 
     def _ask(self, running: _Running, prefixes: list[Prefix]) -> None:
         running.wanted, running.outputs = len(prefixes), []
@@ -106,14 +127,12 @@ def run_searches(queries: Iterable[Query], runtime: Runtime, plan: Plan) -> None
 
 def _run_batch(runtime: Runtime, plan: Plan, batch: Batch) -> None:
     memory, cache = runtime.encode(*_inputs(batch), plan.cache_size)
-    pools = [_Pool(row, plan.cache_size) for row in batch.rows]
-    while busiest := max(len(pool.queue) for pool in pools):
+    pools = [_Pool(row, plan.cache_size) for row in batch.rows + [[]] * (batch.height - len(batch.rows))]
+    while busiest := max(pool.backlog() for pool in pools):
         width = _LONE_ROW_STEP if batch.height == 1 else WIDE_STEP if busiest > _NARROW_STEP else _NARROW_STEP
-        lanes = [pool.take(width) for pool in pools]
-        slots = np.tile(np.arange(width, dtype=np.int32), (batch.height, 1))
-        slots[: len(pools)] += np.array([[pool.used - len(row)] for pool, row in zip(pools, lanes, strict=True)])
-        targets = _targets(lanes, batch.height, width, plan.cache_size)
-        arrays, cache = runtime.decode(targets, slots, memory, cache, plan.best)
+        lanes, slots = zip(*(pool.take(width) for pool in pools), strict=True)
+        targets = _targets(lanes, width, plan.cache_size)
+        arrays, cache = runtime.decode(targets, np.array(slots, np.int32), memory, cache, plan.best)
         for index, (pool, row) in enumerate(zip(pools, lanes, strict=True)):
             outputs = zip(*(array[index].tolist() for array in arrays), strict=True) if plan.best else arrays[0][index]
             for lane, output in zip(row, outputs, strict=False):
@@ -132,9 +151,9 @@ def _inputs(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
     return tokens, segments
 
 
-def _targets(lanes: list[list[_Lane]], height: int, width: int, cache_size: int) -> Targets:
-    numbers = np.zeros((height, width, 3), np.int32)
-    masks = np.zeros((height, width, cache_size // 8), np.uint8)
+def _targets(lanes: Sequence[list[_Lane]], width: int, cache_size: int) -> Targets:
+    numbers = np.zeros((len(lanes), width, 3), np.int32)
+    masks = np.zeros((len(lanes), width, cache_size // 8), np.uint8)
     for index, row in enumerate(lanes):
         if row:
             numbers[index, : len(row)] = [lane[:3] for lane in row]

@@ -31,7 +31,9 @@ class MarkedFormat:
         return [draft.verdicts() for draft in drafts]
 
     def tree(self, site: Site) -> Fork | tuple[str, ...]:
-        may_leave = not site.defined and site.entry is not CONFUSED
+        # The model would leave any form that it has never seen, so a user's own is taken at its word.
+        known = site.entry.also_a_word or not all(sense.from_user for sense in site.entry.senses)
+        may_leave = known and not site.defined and site.entry is not CONFUSED
         return self._tree((*site.entry.expansions, LEAVE) if may_leave else site.entry.expansions)
 
     def _build_tree(self, expansions: tuple[str, ...]) -> Fork | tuple[str, ...]:

@@ -13,7 +13,7 @@ from expander.dictionary.senses import Dictionary
 from expander.dictionary.sites import UNLISTED, Site, closed_spans
 from expander.inference.batching import ROW_TOKENS, Query, Search
 from expander.inference.beam_search import Hypothesis, beam_search
-from expander.inference.decoding import Plan
+from expander.inference.decoding import WIDE_STEP, Plan
 from expander.inference.loop import refine
 from expander.inference.marking import Marker
 from expander.inference.runtime import Runtime
@@ -22,9 +22,9 @@ from expander.inference.verdicts import CONFUSED, Verdict, sites_to_judge
 from expander.records.note import Candidate
 from expander.t5.vocabulary import END
 
-_PASSAGE_TOKENS = 80  # leaves room in a row for the text to grow from round to round
-_MARGIN_TOKENS = 12
-_LONGEST_OUTPUT = 192
+_PASSAGE_TOKENS = 72  # leaves room in a row for the text to grow from round to round
+_MARGIN_TOKENS = 10
+_LONGEST_OUTPUT = 112
 _WORD = re.compile(r"\S{1,30}")
 
 
@@ -44,16 +44,15 @@ class RewriteFormat:
         self.marker = marker
         self.dictionary = dictionary
         self.settings = settings
-        self._senses = {key: entry.expansions for key, entry in dictionary.entries.items()}
 
     def judge(self, texts: Sequence[str]) -> list[Iterator[Verdict]]:
         by_note = [list(self._passages(text)) for text in texts]
         passages = [passage for note in by_note for passage in note]
-        plan = Plan(cache_size=256 * math.ceil(self.settings.beams / 2), best=self.settings.beams + 1)
+        plan = Plan(cache_size=self.settings.beams * _LONGEST_OUTPUT + WIDE_STEP, best=self.settings.beams + 1)
         refine(passages, self.runtime, plan, self.settings.rounds)
         originals = [passage.text for passage in passages for _ in passage.versions]
         rewrites = [version.text for passage in passages for version in passage.versions]
-        pairs = iter(extract_pairs_many(originals, rewrites, self._senses))
+        pairs = iter(extract_pairs_many(originals, rewrites, self.dictionary.expansions))
         found = [
             [each for passage in note for each in passage.owned_pairs([next(pairs) for _ in passage.versions])]
             for note in by_note

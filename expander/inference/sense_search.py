@@ -8,6 +8,7 @@ import numpy as np
 
 from expander.inference.batching import Prefix
 from expander.inference.decoding import WIDE_STEP, Plan
+from expander.inference.verdicts import pool_inflections
 from expander.records.note import Candidate
 
 PLAN = Plan(cache_size=64)
@@ -61,4 +62,4 @@ def search_senses(
                 elif share >= _NEGLIGIBLE or weight == 1:
                     deeper.append((share, branch))
         live = sorted(deeper, key=lambda hypothesis: -hypothesis[0])[:beams]
-    return sorted(candidates, key=lambda candidate: -candidate.confidence)
+    return pool_inflections(candidates)

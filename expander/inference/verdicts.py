@@ -1,6 +1,8 @@
 """From what the model thinks of each site to what the user is given."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -16,12 +18,28 @@ Verdict = tuple[Site, Sequence[Candidate]]
 CONFUSED = Entry.of([Sense("MSO4", "morphine sulfate"), Sense("MgSO4", "magnesium sulfate")])
 _CONFUSED_FORMS = frozenset(sense.abbreviation.lower() for sense in CONFUSED.senses)
 _WORTH_LISTING = 0.01
+_INFLECTION = re.compile(r"(?<=[a-z]{3})(?:e?s|ed|ing|e)\b")
 
 
 def sites_to_judge(text: str, dictionary: Dictionary) -> Iterator[Site]:
     for site in scan(text, dictionary):
         confused = site.abbreviation.lower() in _CONFUSED_FORMS
         yield replace(site, entry=CONFUSED, defined=False) if confused else site
+
+
+def pool_inflections(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Likeliest first. Doubt between "hour" and "hours" is no doubt about the meaning, so they count as one."""
+    pooled: dict[str, Candidate] = {}
+    for candidate in sorted(candidates, key=lambda candidate: -candidate.confidence):
+        likelier = pooled.setdefault(stem := _stem(candidate.expansion), candidate)
+        if likelier is not candidate:
+            pooled[stem] = Candidate(likelier.expansion, likelier.confidence + candidate.confidence)
+    return sorted(pooled.values(), key=lambda candidate: -candidate.confidence)
+
+
+@lru_cache(maxsize=1 << 15)
+def _stem(expansion: str) -> str:
+    return _INFLECTION.sub("", expansion.replace("-", " "))
 
 
 def conclude(text: str, verdicts: Iterable[Verdict], min_confidence: float) -> ExpandedNote:

@@ -59,9 +59,13 @@ def load_model(source: str | Path | None = None) -> Model:
     try:
         model = _read_folder(folder, "bundled" if source is None else str(source))
         check_weights(model.config, model.weights)
-        if len(model.vocabulary) > model.config.vocab_size:
-            raise InputError("the vocabulary has more tokens than the network")
-    except (ValueError, msgspec.ValidationError, safetensors.SafetensorError) as error:
+        # T5 pads its embedding to a multiple of 128 rows. A file cut short can still parse, as fewer pieces.
+        if not 0 <= model.config.vocab_size - len(model.vocabulary) < 128:
+            raise InputError(
+                f"spiece.model is damaged or another model's: it gives {len(model.vocabulary):,} tokens, "
+                f"and the network has {model.config.vocab_size:,}"
+            )
+    except (ValueError, msgspec.ValidationError) as error:
         raise InputError(f"{folder}: cannot load this model: {error}") from None
     return model
 
@@ -150,7 +154,10 @@ def _formats(training: dict[str, object]) -> tuple[Format, ...]:
 def _read_weights(folder: Path) -> Weights:
     weights: Weights = {}
     for shard in sorted(folder.glob("model*.safetensors")):
-        weights |= safetensors.numpy.load_file(shard)
+        try:
+            weights |= safetensors.numpy.load_file(shard)
+        except safetensors.SafetensorError as error:
+            raise InputError(f"{shard.name} is damaged: {error}") from None
     if not weights:
         raise InputError("it has no model.safetensors")
     return weights

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import msgspec
 
 from alignment import extract_pairs_many
-from expander.dictionary.loading import bundled_dictionary
 from expander.evaluation.judging import judge
 from expander.evaluation.metrics import RATIOS, Counts, metric
 from expander.evaluation.records import GoldNote
@@ -15,8 +14,7 @@ from expander.records.note import Expansion, Note
 def expansion_scores(targets: Sequence[str], predictions: Sequence[str]) -> dict[str, float]:
     """Score rewritten texts against labelled notes, each a `Note` as JSON. An undefined score is left out."""
     notes = [msgspec.json.decode(target, type=Note) for target in targets]
-    senses = {key: entry.expansions for key, entry in bundled_dictionary().entries.items()}
-    found = extract_pairs_many([note.text for note in notes], predictions, senses)
+    found = extract_pairs_many([note.text for note in notes], predictions)
     counts = Counts.of(
         judgement
         for note, pairs in zip(notes, found, strict=True)

@@ -16,9 +16,7 @@ PUBLISHED = ["google-t5/t5-small", "google/flan-t5-small"]
 def logits(network, inputs, outputs):
     order = jnp.arange(len(outputs))
     memory = network.encode(jnp.array([inputs]), jnp.ones((1, len(inputs)), int), Pass())
-    targets = Targets(
-        jnp.array([outputs]), jnp.ones_like(order)[None], order[None], (order <= order[:, None])[None]
-    )
+    targets = Targets(jnp.array([outputs]), jnp.ones_like(order)[None], order[None], (order <= order[:, None])[None])
     return network.logits(network.decode(targets, memory, Pass())[0], Pass())
 
 
