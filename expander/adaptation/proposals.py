@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from expander.adaptation.unlisted import WORD, ShortForm, neighbours
-from expander.dictionary.words import GRAMMAR_WORDS
+from expander.dictionary.words import GRAMMAR_WORDS, is_word
 from expander.records.delimited import defuse, format_rows
 from expander.records.header import Dialect
 from expander.records.outputs import atomic_output
@@ -108,4 +108,4 @@ def _could_clip(form: str, word: str) -> bool:
     """
     consonants = iter(re.sub("[aeiou]", "", word[1:]))
     fits = word.startswith(form) or (len(form) > 2 and all(letter in consonants for letter in form[1:]))
-    return fits and len(form) < len(word)
+    return fits and len(form) < len(word) and is_word(word)

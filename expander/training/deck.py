@@ -80,7 +80,8 @@ def _source_weights(data: Path, split: str, weights: Mapping[str, float]) -> Ite
 
     for shard in read_manifest(data).shards:
         if shard.split == split:
-            yield from map(weigh, pq.read_table(data / shard.name, columns=["source"])[0].to_pylist())
+            with pq.ParquetFile(data / shard.name) as file:
+                yield from map(weigh, file.read(["source"])[0].to_pylist())
 
 
 @lru_cache(maxsize=4)

@@ -1,0 +1,93 @@
+from dataclasses import replace
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from msgspec import structs
+
+from expander.dictionary.senses import Dictionary, Sense
+from expander.t5.config import T5Config
+from expander.t5.model import load_model
+from expander.t5.network import Pass, random_t5
+from expander.t5.weights import check_weights, weights_of
+from expander.training.deck import lay_out
+from expander.training.examples import Example, Output
+from expander.training.loss import compute_logits, compute_loss, dropout, tally
+from expander.training.packing import pack
+from expander.training.products import product
+from expander.training.recipe import Data, Loss, Recipe, Start
+from expander.training.start import trim
+
+CONFIG = T5Config(vocab_size=20, d_model=8, d_kv=4, d_ff=8, num_heads=2, num_layers=1, num_decoder_layers=1)
+ONE_SITE = pack([Example([3, 1], [Output(19, [4, 1], [[4, 1, 5]])])], 1, 4, 4)
+
+
+def test_packed_sites_have_the_loss_that_they_have_alone():
+    network = random_t5(CONFIG, 0)
+    loss = jax.jit(lambda batch: compute_loss(compute_logits(network, batch, Pass()), batch, Loss()))
+    first, second = Output(19, [4, 5, 1], [[4, 1]]), Output(18, [6, 1])
+    other = Example([7, 19, 8, 1], [Output(19, [1], [[1, 9]])])
+    text = [19, 3, 18, 9, 1]
+    alone = [Example(text, [first]), Example(text, [second]), other]
+    together = pack([Example(text, [first, second]), other], 1, 12, 8)
+    assert together.examples == 2
+    np.testing.assert_allclose(loss(together), sum(loss(pack([each], 1, 12, 8)) for each in alone), rtol=1e-5)
+
+
+def test_the_contrast_is_a_softmax_over_the_allowed_tokens():
+    logits = jnp.zeros((1, 4, 20))
+    assert compute_loss(logits, ONE_SITE, Loss(contrast=0)) == pytest.approx(2 * np.log(20))
+    assert compute_loss(logits, ONE_SITE, Loss(contrast=2)) == pytest.approx(2 * np.log(20) + 2 * np.log(3))
+
+
+def test_a_site_is_right_if_its_sense_beats_the_other_senses():
+    logits = jnp.zeros((1, 4, 20)).at[0, 0, 4].set(1).at[0, 0, 10].set(5)
+    assert tally(logits, ONE_SITE, Loss(), rewrite=False).right == 1
+    assert tally(logits.at[0, 0, 5].set(2), ONE_SITE, Loss(), rewrite=False).right == 0
+    assert tally(logits, ONE_SITE, Loss(), rewrite=True).right == 0
+
+
+def test_pure_distillation_is_at_rest_when_the_student_equals_its_teacher():
+    taught = jnp.asarray(np.random.default_rng(0).normal(size=(1, 4, 20)))
+    gradient = jax.jit(jax.grad(lambda logits: compute_loss(logits, ONE_SITE, Loss(distillation=1), taught)))
+    assert np.abs(gradient(taught)).max() < 1e-6 < np.abs(gradient(taught * 0)).max()
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(jnp.float32, 1e-5), (jnp.bfloat16, 0.1)])
+def test_products_have_the_gradients_of_plain_ones(dtype, tolerance):
+    x, matrix = (np.random.default_rng(0).normal(size=shape).astype(np.float32) for shape in ((2, 3, 4), (4, 5)))
+    ours, plain = (
+        jax.jit(jax.grad(lambda x, matrix, times=times: jnp.sin(times(x, matrix)).sum(), (0, 1)))(x, matrix)
+        for times in (lambda x, matrix: product(x, matrix, dtype), jnp.matmul)
+    )
+    for got, expected in zip(ours, plain, strict=True):
+        np.testing.assert_allclose(got, expected, atol=tolerance)
+
+
+def test_dropout_keeps_the_mean_and_draws_afresh():
+    drop, ones = dropout(jax.random.key(0), 0.1), jnp.ones((200, 201))
+    first = np.asarray(drop(ones))
+    assert (first.mean(), (first == 0).mean()) == pytest.approx((1, 0.1), abs=0.01)
+    assert (first != drop(ones)).any()
+
+
+def test_trimming_keeps_the_outer_layers_and_each_kept_tokens_row(data, tmp_path):
+    bundled = load_model()
+    config = structs.replace(
+        CONFIG, vocab_size=len(bundled.vocabulary) + 28, num_decoder_layers=3, tie_word_embeddings=False
+    )
+    whole = replace(bundled, config=config, weights=weights_of(random_t5(config, 0)))
+    recipe, deck = Recipe(model=Start(decoder_layers=2, vocabulary=300)), lay_out(data, "train", Data(), tmp_path / "d")
+    small = trim(whole, recipe, deck, Dictionary([Sense("CXR", "chest radiograph")]))
+    check_weights(small.config, small.weights)
+    assert small.config.vocab_size == len(small.vocabulary) <= 400
+    query = "decoder.block.%d.layer.0.SelfAttention.q.weight"
+    np.testing.assert_array_equal(small.weights[query % 1], whole.weights[query % 2])
+    for name in ("shared.weight", "lm_head.weight"):
+        old, new = (
+            each.weights[name][[*each.vocabulary.encode("chest radiograph sessions"), each.vocabulary.sentinel(3)]]
+            for each in (whole, small)
+        )
+        np.testing.assert_array_equal(old, new)
+    assert small.vocabulary.decode(small.vocabulary.encode("unseen zygoma")) == "unseen zygoma"
