@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import apache_beam as beam
 import numpy as np
-from apache_beam.pvalue import AsDict, AsSingleton
+from apache_beam.pvalue import AsDict, AsSingleton, PCollection
 
 from expander.records.markup import parse_marked_line
 from expander.records.note import LEAVE, Expansion, Note
@@ -27,52 +27,64 @@ _FANOUT = 64
 
 
 class Balanced(NamedTuple):
-    pairs: beam.PCollection[PairBatch]
-    quotas: beam.PCollection[Quotas]
+    pairs: PCollection[PairBatch]
+    quotas: PCollection[Quotas]
 
 
-def make_pairs(documents: beam.PCollection[Document], job: Job) -> Balanced:
+def make_pairs(documents: PCollection[Document], job: Job) -> Balanced:
     """Count the senses, let each draw its snippets, and substitute. Only side inputs join the steps."""
-    senses = len(job.long_forms.senses)
     batches = documents | DistinctSnippets(job)
-    bounded_quotas = (
-        batches
-        | "Count senses" >> beam.Map(lottery.count_senses, job)
-        | "Sum senses" >> sum_arrays((2, senses))
-        | "Set quotas" >> beam.Map(lottery.set_quotas, job)
-    )
-    cutoffs = (
-        batches
-        | "Find contenders" >> beam.FlatMap(lottery.contenders, job, AsSingleton(bounded_quotas))
-        # A group is little more than one sense's quota of numbers, however large the corpus.
-        | "Group contenders" >> beam.GroupByKey()
-        | "Find cut-offs" >> beam.Map(_find_cutoff, AsSingleton(bounded_quotas))
-    )
-    quotas = bounded_quotas | "Set cut-offs" >> beam.Map(_set_cutoffs, AsDict(cutoffs))
-    rates = (
-        batches
-        | "Count drawn" >> beam.Map(lottery.count_drawn, job, AsSingleton(quotas))
-        | "Sum drawn" >> sum_arrays((senses + 2,))
-        | "Set rates" >> beam.Map(lottery.substitution_rates, job)
-    )
-    pairs = batches | "Substitute" >> beam.FlatMap(_substitute, job, AsSingleton(quotas), AsSingleton(rates))
+    bounded_quotas = find_quotas(batches, job)
+    cutoffs = find_cutoffs(batches, job, AsSingleton(bounded_quotas))
+    quotas = bounded_quotas | "Set cut-offs" >> beam.Map(lottery.set_cutoffs, AsDict(cutoffs))
+    rates = find_rates(batches, job, AsSingleton(quotas))
+    pairs = batches | "Substitute" >> beam.FlatMap(substitute_batch, job, AsSingleton(quotas), AsSingleton(rates))
     return Balanced(pairs, quotas)
 
 
-@beam.ptransform_fn
-def sum_arrays(arrays: Any, shape: tuple[int, ...]) -> Any:
-    """Add up in two steps, so that no key is hot. Beam's `with_fanout` stalls its local runner here."""
+def find_quotas(batches: PCollection[Batch], job: Job) -> Any:
+    return (
+        batches
+        | "Count senses" >> beam.Map(lottery.count_senses, job)
+        | "Sum senses" >> sum_arrays()
+        | "Set quotas" >> beam.Map(lottery.set_quotas, job)
+    )
 
-    def add(addends: Iterable[Integers]) -> Integers:
-        return sum(addends, np.zeros(shape, np.int64))
+
+def find_cutoffs(batches: PCollection[Batch], job: Job, quotas: Quotas | AsSingleton) -> Any:
+    return (
+        batches
+        | "Find contenders" >> beam.FlatMap(lottery.contenders, job, quotas)
+        # A group is little more than one sense's quota of numbers, however large the corpus.
+        | "Group contenders" >> beam.GroupByKey()
+        | "Find cut-offs" >> beam.Map(lottery.find_cutoff, quotas)
+    )
+
+
+def find_rates(batches: PCollection[Batch], job: Job, quotas: Quotas | AsSingleton) -> Any:
+    return (
+        batches
+        | "Count drawn" >> beam.Map(lottery.count_drawn, job, quotas)
+        | "Sum drawn" >> sum_arrays()
+        | "Set rates" >> beam.Map(lottery.substitution_rates, job)
+    )
+
+
+@beam.ptransform_fn
+def sum_arrays(arrays: Any) -> Any:
+    """Add up in two steps, so that no key is hot. Beam's `with_fanout` stalls its local runner here."""
 
     return (
         arrays
         | "Key" >> beam.Map(lambda array: (int(array.sum()) % _FANOUT, array))
-        | "Subtotal" >> beam.CombinePerKey(add)
+        | "Subtotal" >> beam.CombinePerKey(_add)
         | beam.Values()
-        | "Total" >> beam.CombineGlobally(add)
+        | "Total" >> beam.CombineGlobally(_add).without_defaults()
     )
+
+
+def _add(arrays: Iterable[Integers]) -> Any:
+    return sum(arrays)  # given `sum` itself, Beam would swap in its own for 64-bit integers
 
 
 def count_examples(batch: PairBatch, job: Job) -> Integers:
@@ -87,18 +99,7 @@ def count_examples(batch: PairBatch, job: Job) -> Integers:
     return np.bincount(np.array(shown, np.int64), minlength=len(job.long_forms.senses))
 
 
-def _find_cutoff(group: tuple[int, Iterable[float]], quotas: Quotas) -> tuple[int, float]:
-    sense, tickets = group
-    return sense, max(sorted(tickets)[: quotas.pairs[sense]], default=0.0)
-
-
-def _set_cutoffs(quotas: Quotas, cutoffs: dict[int, float]) -> Quotas:
-    exact = quotas.cutoffs.copy()
-    exact[list(cutoffs)] = list(cutoffs.values())
-    return quotas._replace(cutoffs=exact)
-
-
-def _substitute(batch: Batch, job: Job, quotas: Quotas, rates: tuple[list[float], float]) -> Iterator[PairBatch]:
+def substitute_batch(batch: Batch, job: Job, quotas: Quotas, rates: tuple[list[float], float]) -> Iterator[PairBatch]:
     recipe, long_forms = job.recipe, job.long_forms
     sense_rates, prose_rate = rates
     pairs: dict[str, list[Pair]] = {recipe.split: [], VALIDATION: []}

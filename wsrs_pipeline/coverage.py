@@ -33,8 +33,7 @@ def plot(senses: Sequence[SenseCoverage]) -> bytes:
     """A PNG of examples a sense, from the best covered sense to the worst."""
     from matplotlib.figure import Figure  # workers, which import this module, need not have it
 
-    figure = Figure(figsize=(8, 4), dpi=120)
-    figure.subplots_adjust(left=0.11, right=0.98, bottom=0.13, top=0.91)
+    figure = Figure(figsize=(8, 4), dpi=120, layout="constrained")
     axes = figure.subplots()
     for label, colour, counts in (
         ("Before: snippets that hold the long form", "#b45309", [sense.before for sense in senses]),

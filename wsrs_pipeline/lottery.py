@@ -5,7 +5,7 @@ A sense that needs k pairs draws its k lowest tickets, wherever in the corpus th
 must share is one cut-off a sense, and the outcome does not depend on who saw what, or how often.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -73,6 +73,17 @@ def contenders(batch: Batch, job: Job, quotas: Quotas) -> Iterator[tuple[int, fl
     tickets = _tickets(batch, job, rows, senses)
     contends = (quotas.pairs < quotas.found)[senses] & (tickets <= quotas.cutoffs[senses])
     return zip(senses[contends].tolist(), tickets[contends].tolist(), strict=True)
+
+
+def find_cutoff(group: tuple[int, Iterable[float]], quotas: Quotas) -> tuple[int, float]:
+    sense, tickets = group
+    return sense, max(sorted(tickets)[: quotas.pairs[sense]], default=0.0)
+
+
+def set_cutoffs(quotas: Quotas, cutoffs: dict[int, float]) -> Quotas:
+    exact = quotas.cutoffs.copy()
+    exact[list(cutoffs)] = list(cutoffs.values())
+    return quotas._replace(cutoffs=exact)
 
 
 def draw(batch: Batch, job: Job, quotas: Quotas) -> list[list[dict[int, int]]]:

@@ -10,6 +10,7 @@ import apache_beam as beam
 import pyarrow as pa
 import pyarrow.parquet as pq
 from apache_beam.io.filesystems import FileSystems
+from apache_beam.pvalue import PCollection
 
 from expander.errors import InputError
 from expander.substitution.pairs import MANIFEST_NAME, SCHEMA, TEST, TRAIN, VALIDATION, Manifest, Shard, to_table
@@ -44,7 +45,7 @@ class Output:
         for paths in (manifest, shards + reports + self._find("beam-temp-*/*")):
             FileSystems.delete([glob.escape(path) for path in paths])
 
-    def write_pairs(self, pairs: beam.PCollection[PairBatch], split: str) -> None:
+    def write_pairs(self, pairs: PCollection[PairBatch], split: str) -> None:
         _ = (
             pairs
             | f"Tables for {split}" >> beam.FlatMap(_table, split)

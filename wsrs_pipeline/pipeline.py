@@ -71,7 +71,7 @@ def build(pipeline: beam.Pipeline, job: Job, files: Sequence[InputFile], output:
     senses = (
         pairs
         | "Count examples" >> beam.Map(count_examples, job)
-        | "Sum examples" >> sum_arrays((len(job.long_forms.senses),))
+        | "Sum examples" >> sum_arrays()
         | "Tabulate" >> beam.Map(coverage.tabulate, AsSingleton(quotas), job)
     )
     output.write_json(senses, "coverage.json")

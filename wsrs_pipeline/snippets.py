@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import apache_beam as beam
 import numpy as np
+from apache_beam.pvalue import PCollection
 from msgspec import msgpack
 from numpy.typing import NDArray
 
@@ -45,8 +46,8 @@ class DistinctSnippets(beam.PTransform):  # type: ignore[type-arg]
         super().__init__()
         self._job = job
 
-    def expand(self, documents: beam.PCollection[Document]) -> beam.PCollection[Batch]:
-        batches: beam.PCollection[Batch] = (
+    def expand(self, documents: PCollection[Document]) -> PCollection[Batch]:
+        batches: PCollection[Batch] = (
             documents
             | "Cut" >> beam.FlatMap(cut_document, self._job)
             # Of equal snippets the first source's is kept, and training's before validation's.

@@ -5,7 +5,7 @@ from typing import Any
 
 import apache_beam as beam
 from apache_beam.io.filesystem import FileMetadata
-from apache_beam.pvalue import TaggedOutput
+from apache_beam.pvalue import PCollection, TaggedOutput
 
 from expander.errors import InputError, require_extra
 from wsrs_pipeline.files import InputFile
@@ -23,7 +23,7 @@ _BAD = "bad"
 
 def read_sources(
     root: Any, recipe: Recipe, files: Sequence[InputFile]
-) -> tuple[beam.PCollection[Document], beam.PCollection[Rejected]]:
+) -> tuple[PCollection[Document], PCollection[Rejected]]:
     by_pattern = {file.pattern: file for file in files}
     checked = (
         root

@@ -9,7 +9,8 @@ import apache_beam as beam
 import msgspec
 import numpy as np
 import tensorflow_datasets as tfds
-from apache_beam.pvalue import AsSingleton
+from apache_beam.pvalue import AsSingleton, PCollection
+from apache_beam.transforms.combiners import Count
 
 from expander.dictionary.loading import load_dictionary
 from expander.errors import InputError
@@ -58,17 +59,17 @@ class WsrsPairs(tfds.core.GeneratorBasedBuilder):  # type: ignore[misc]
     def _split_generators(self, dl_manager: Any, pipeline: beam.Pipeline) -> dict[str, Any]:
         recipe = self._recipe
         documents, rejected = read_sources(pipeline, recipe, find_files(recipe, self._inputs))
-        read = AsSingleton(documents | "Count documents" >> beam.combiners.Count.Globally())
-        corrupt = AsSingleton(rejected | "Count corrupt" >> beam.combiners.Count.Globally())
+        read = AsSingleton(documents | "Count documents" >> Count.Globally())
+        corrupt = AsSingleton(rejected | "Count corrupt" >> Count.Globally())
         _ = rejected | "Check corrupt" >> beam.Map(_check, corrupt, read, recipe)
         pairs = make_pairs(documents, Job.of(recipe, load_dictionary(recipe.dictionary or None))).pairs
         return {split: self._generate_examples(pairs, split) for split in recipe.splits}
 
-    def _generate_examples(self, pairs: beam.PCollection[PairBatch], split: str) -> Any:
+    def _generate_examples(self, pairs: PCollection[PairBatch], split: str) -> Any:
         return (
             pairs
             | f"Rows for {split}" >> beam.FlatMap(_encode_rows, split)
-            | f"Equal rows in {split}" >> beam.combiners.Count.PerElement()
+            | f"Equal rows in {split}" >> Count.PerElement()
             | f"Keys for {split}" >> beam.FlatMapTuple(_keyed_examples)
         )
 

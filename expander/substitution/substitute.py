@@ -39,7 +39,7 @@ def substitute(text: str, long_forms: LongForms, rng: Random, options: Substitut
 
 def shorten(text: str, long_forms: LongForms, rng: Random, options: Substitution = DENSE) -> Note:
     """Shorten long forms. The result has spans for these substitutions only."""
-    pieces = []
+    pieces: list[str] = []
     spans = []
     position = saved = 0
     for form, start, end in long_forms.find(text):

@@ -2,7 +2,7 @@ import pytest
 
 from expander.errors import InputError
 from wsrs_pipeline.files import find_files
-from wsrs_pipeline.recipe import load_recipe
+from wsrs_pipeline.recipe import Recipe, load_recipe
 
 
 @pytest.mark.parametrize(
@@ -36,3 +36,12 @@ def test_the_bundled_recipe_finds_and_credits_every_source(tmp_path, pytestconfi
     paths[0].unlink()
     with pytest.raises(InputError, match="needs --input files named"):
         find_files(recipe, [str(tmp_path)])
+
+
+def test_the_manual_agrees_with_the_defaults_and_the_credits(tmp_path, pytestconfig):
+    manual = (pytestconfig.rootpath / "docs/making-data.md").read_text(encoding="utf-8")
+    (tmp_path / "defaults.toml").write_text(manual.split("```toml")[1].split("```")[0])
+    assert load_recipe(tmp_path / "defaults.toml") == Recipe()
+    for source in load_recipe(pytestconfig.rootpath / "configs/wsrs/bundled.toml").sources[:-1]:
+        licence = source.licence + ("" if source.licence_confirmed else " (unconfirmed)")
+        assert f"| `{source.name}` | {source.title} | {source.creators} | {licence} |" in manual

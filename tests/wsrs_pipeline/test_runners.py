@@ -5,17 +5,21 @@ import sys
 import apache_beam as beam
 import pytest
 from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.runners.dask.dask_runner import DaskRunner
 from distributed import LocalCluster
 
+from expander.dictionary.loading import load_dictionary
 from expander.errors import InputError
 from expander.substitution.pairs import read_pairs
-from wsrs_pipeline.balancing import make_pairs
+from wsrs_pipeline.balancing import find_cutoffs, find_quotas, find_rates, substitute_batch
 from wsrs_pipeline.files import find_files
 from wsrs_pipeline.job import Job
+from wsrs_pipeline.lottery import set_cutoffs
 from wsrs_pipeline.output import Output
 from wsrs_pipeline.pipeline import build, run
 from wsrs_pipeline.recipe import Recipe
 from wsrs_pipeline.runners import beam_options
+from wsrs_pipeline.snippets import DistinctSnippets
 
 RECIPE = Recipe(validation_share=0.1)
 DATAFLOW = [
@@ -54,28 +58,29 @@ def test_the_seed_changes_the_pairs(in_one_process, corpus, tmp_path):
     assert pairs_of(tmp_path / "other") != in_one_process[1]
 
 
-def test_dask_workers_give_the_same_pairs(in_one_process, dictionary, documents, tmp_path):
-    def save(batch):  # Beam's writers do not work on Dask
-        import os
+def test_dask_workers_give_the_same_pairs(in_one_process, dictionary, documents):
+    """Each step is a pipeline of its own, since DaskRunner duplicates the elements of chained side inputs."""
+    job = Job.of(RECIPE, dictionary)
 
-        with (tmp_path / f"{os.getpid()}.dask").open("a") as file:
-            file.writelines(f"{batch[0]} {pair.abbreviated!r}\n" for pair in batch[1])
-
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    def on_dask(elements, step):
         flags = [f"--dask_client_address={cluster.scheduler_address}", "--dask_npartitions=2"]
-        pipeline = beam.Pipeline("DaskRunner", PipelineOptions(flags))
-        read = pipeline | beam.Create([(0, False, text) for text in documents])
-        _ = make_pairs(read, Job.of(RECIPE, dictionary)).pairs | beam.Map(save)
+        pipeline = beam.Pipeline(DaskRunner(), PipelineOptions(flags))
+        _ = step(pipeline | beam.Create(elements))
         result = pipeline.run()
         with result.client:
-            result.wait_until_finish()
-    saved = [line for path in tmp_path.glob("*.dask") for line in path.read_text().splitlines()]
-    assert sorted(saved) == in_one_process[1]
+            return list(result.client.gather(result.futures)[0])
+
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        batches = on_dask([(0, False, text) for text in documents], lambda read: read | DistinctSnippets(job))
+        [quotas] = on_dask(batches, lambda read: find_quotas(read, job))
+        quotas = set_cutoffs(quotas, dict(on_dask(batches, lambda read: find_cutoffs(read, job, quotas))))
+        [rates] = on_dask(batches, lambda read: find_rates(read, job, quotas))
+        made = on_dask(batches, lambda read: read | beam.FlatMap(substitute_batch, job, quotas, rates))
+    assert len(batches) > 1
+    assert sorted(f"{split} {pair.abbreviated!r}" for split, pairs in made for pair in pairs) == in_one_process[1]
 
 
 def test_the_dataflow_graph_builds_offline(offline, corpus, tmp_path):
-    from expander.dictionary.loading import load_dictionary
-
     wheel = tmp_path / "expander-0-py3-none-any.whl"
     wheel.touch()
     flags = [*DATAFLOW, f"--extra_package={wheel}"]
@@ -85,7 +90,11 @@ def test_the_dataflow_graph_builds_offline(offline, corpus, tmp_path):
     assert "Substitute" in {transform.unique_name for transform in graph.components.transforms.values()}
     assert wheel.name.encode() in graph.SerializeToString()
     assert graph.ByteSize() < 10e6
-    assert run(RECIPE, [corpus], str(tmp_path / "out"), flags) is None
+
+
+@pytest.mark.usefixtures("dictionary")
+def test_a_dry_run_writes_nothing(corpus, tmp_path):
+    assert run(RECIPE, [corpus], str(tmp_path / "out"), ["--dry_run=true"]) is None
     assert not (tmp_path / "out").exists()
 
 
