@@ -21,6 +21,7 @@ from expander.t5.network import Targets
 
 WIDE_STEP = ROW_SEARCHES
 _NARROW_STEP = 8
+_WORTH_A_WIDE_STEP = 16
 _LONE_ROW_STEP = 16
 
 
@@ -128,8 +129,9 @@ def run_searches(queries: Iterable[Query], runtime: Runtime, plan: Plan) -> None
 def _run_batch(runtime: Runtime, plan: Plan, batch: Batch) -> None:
     memory, cache = runtime.encode(*_inputs(batch), plan.cache_size)
     pools = [_Pool(row, plan.cache_size) for row in batch.rows + [[]] * (batch.height - len(batch.rows))]
-    while busiest := max(pool.backlog() for pool in pools):
-        width = _LONE_ROW_STEP if batch.height == 1 else WIDE_STEP if busiest > _NARROW_STEP else _NARROW_STEP
+    while any(backlogs := [pool.backlog() for pool in pools]):
+        wide = sum(backlogs) > batch.height * _WORTH_A_WIDE_STEP
+        width = _LONE_ROW_STEP if batch.height == 1 else WIDE_STEP if wide else _NARROW_STEP
         lanes, slots = zip(*(pool.take(width) for pool in pools), strict=True)
         targets = _targets(lanes, width, plan.cache_size)
         arrays, cache = runtime.decode(targets, np.array(slots, np.int32), memory, cache, plan.best)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from alignment import Pair, extract_pairs_many
 from expander.dictionary.loading import bundled_dictionary
 from expander.dictionary.senses import Dictionary
-from expander.dictionary.sites import UNLISTED, Site, closed_spans
+from expander.dictionary.sites import UNLISTED, Site, closed_spans, find_sites
+from expander.dictionary.words import is_short_word
 from expander.inference.batching import ROW_TOKENS, Query, Search
 from expander.inference.beam_search import Hypothesis, beam_search
 from expander.inference.decoding import WIDE_STEP, Plan
@@ -19,12 +20,14 @@ from expander.inference.marking import Marker
 from expander.inference.runtime import Runtime
 from expander.inference.settings import Method, Settings
 from expander.inference.verdicts import CONFUSED, Verdict, sites_to_judge
-from expander.records.note import Candidate
+from expander.records.note import Candidate, Expansion, Note
+from expander.records.splice import splice
 from expander.t5.vocabulary import END
 
 _PASSAGE_TOKENS = 72  # leaves room in a row for the text to grow from round to round
 _MARGIN_TOKENS = 10
 _LONGEST_OUTPUT = 112
+_HOPELESS = -2.0
 _WORD = re.compile(r"\S{1,30}")
 
 
@@ -162,7 +165,16 @@ class _Passage:
             if start in self.owned:
                 yield Pair(start, end, pair.abbreviation, pair.expansion), confidences[pair]
 
+    def _commonest_senses(self) -> str:
+        spans = tuple(
+            Expansion(site.start, site.end, site.abbreviation, site.entry.expansions[0])
+            for site in find_sites(self.text, self.format.dictionary)
+            if not is_short_word(site.abbreviation) or not site.entry.also_a_word
+        )
+        return splice(Note(self.text, spans)).expanded_text
+
     def _search(self) -> Search:
         settings = self.format.settings
+        draft = self.tokens if self.versions else self.format.marker.plain(self._commonest_senses())
         longest = min(_LONGEST_OUTPUT, 4 * len(self.tokens) + 24)
-        self.outputs = yield from beam_search(self.tokens, settings.beams, longest, floor=settings.threshold - 1)
+        self.outputs = yield from beam_search(draft, settings.beams, longest, floor=min(settings.threshold, _HOPELESS))

@@ -73,8 +73,7 @@ def _decode(
         return (states,), cache
     logits = network.logits(states, run)
     top, tokens = jax.lax.top_k(logits, best)
-    total = jnp.log(jnp.exp(logits - top[..., :1]).sum(-1, keepdims=True))
-    return (tokens, top - top[..., :1] - total), cache
+    return (tokens, top - jax.nn.logsumexp(logits, axis=-1, keepdims=True)), cache
 
 
 def _keep_compiled_programs() -> None:

@@ -18,7 +18,7 @@ Verdict = tuple[Site, Sequence[Candidate]]
 CONFUSED = Entry.of([Sense("MSO4", "morphine sulfate"), Sense("MgSO4", "magnesium sulfate")])
 _CONFUSED_FORMS = frozenset(sense.abbreviation.lower() for sense in CONFUSED.senses)
 _WORTH_LISTING = 0.01
-_INFLECTION = re.compile(r"(?<=[a-z]{3})(?:e?s|ed|ing|e)\b")
+_INFLECTION = re.compile(r"(?<=[a-z]{3})(?:ness|e?s|ed|ing|e)\b")
 
 
 def sites_to_judge(text: str, dictionary: Dictionary) -> Iterator[Site]:

@@ -92,7 +92,9 @@ class Attention(nnx.Module):
 
     def __call__(self, x: Array, source: KeyValues, bias: Array, run: Pass) -> Array:
         scores = jnp.einsum("bhqk,bhtk->bhqt", self._split(self.q(x, run)), source.keys) + bias
-        mixed = jnp.einsum("bhqt,bhtk->bhqk", run.dropout(jax.nn.softmax(scores)), source.values)
+        # A softmax, but divided after the mixing, where there are fewer numbers.
+        weights = jnp.exp(scores - jax.lax.stop_gradient(scores.max(-1, keepdims=True)))
+        mixed = jnp.einsum("bhqt,bhtk->bhqk", run.dropout(weights), source.values) / weights.sum(-1, keepdims=True)
         return run.dropout(self.o(mixed.swapaxes(1, 2).reshape(*x.shape[:2], -1), run))
 
     def _split(self, x: Array) -> Array:
@@ -184,7 +186,7 @@ class T5(nnx.Module):
         cache: Cache | None = None,
         slots: Array | None = None,
     ) -> tuple[Array, Cache]:
-        """[B, Q, D] states, each predicting the token after its own. With a cache, `slots` [B, Q] says where they go."""
+        """[B, Q, D] states, each predicting the next token. With a cache, `slots` [B, Q] says where they go."""
         rows = jnp.arange(len(targets.tokens))[:, None]
         positions = targets.positions if cache is None else cache.positions.at[rows, slots].set(targets.positions)
         bias = self.decoder_bias(positions[:, None] - targets.positions[:, :, None])
@@ -216,7 +218,7 @@ class T5(nnx.Module):
         return self.embedding[...] if self.config.tie_word_embeddings else self.head[...]
 
     def logits(self, states: Array, run: Pass) -> Array:
-        return _product(states, self.output_embedding.T, run.dtype)
+        return _product(states, self.output_embedding, run.dtype, axis=1)
 
     def _embed(self, tokens: Array, run: Pass) -> Array:
         return run.dropout(self.embedding[...][tokens].astype(jnp.float32))
@@ -232,10 +234,11 @@ def random_t5(config: T5Config, seed: int) -> T5:
     return T5(config, init)
 
 
-def _product(x: Array, matrix: Array, dtype: DTypeLike) -> Array:
-    # XLA's quick bfloat16 kernels for the CPU take only two-dimensional operands.
+def _product(x: Array, matrix: Array, dtype: DTypeLike, axis: int = 0) -> Array:
+    # XLA's quick bfloat16 kernels for the CPU take only two-dimensional operands, and no `.T`.
     flat = x.reshape(-1, x.shape[-1]).astype(dtype)
-    return jnp.dot(flat, matrix.astype(dtype), preferred_element_type=jnp.float32).reshape(*x.shape[:-1], -1)
+    summed = jnp.tensordot(flat, matrix.astype(dtype), (1, axis), preferred_element_type=jnp.float32)
+    return summed.reshape(*x.shape[:-1], -1)
 
 
 def _same_text(queries: Array, keys: Array) -> Array:
