@@ -13,9 +13,9 @@ from apache_beam.pvalue import AsDict, AsSingleton, PCollection
 from expander.records.markup import parse_marked_line
 from expander.records.note import LEAVE, Expansion, Note
 from expander.records.splice import splice
-from expander.substitution.labelling import leave_other_sites
+from expander.substitution.labelling import label_sites, leave_other_sites
 from expander.substitution.pairs import VALIDATION, Pair
-from expander.substitution.substitute import Substitution, shorten, substitute
+from expander.substitution.substitute import Substitution, shorten_found
 from wsrs_pipeline import lottery
 from wsrs_pipeline.job import Job, count, drop
 from wsrs_pipeline.lottery import Integers, Quotas
@@ -103,20 +103,21 @@ def substitute_batch(batch: Batch, job: Job, quotas: Quotas, rates: tuple[list[f
     recipe, long_forms = job.recipe, job.long_forms
     sense_rates, prose_rate = rates
     pairs: dict[str, list[Pair]] = {recipe.split: [], VALIDATION: []}
-    abbreviate = substitute if recipe.snippets.label_sites else shorten
     undrawn = repeated = 0
-    for (number, is_marked, held_out, text), digest, is_prose, copies in zip(
-        batch.snippets(), batch.digests.tolist(), batch.is_prose.tolist(), lottery.draw(batch, job, quotas), strict=True
-    ):
+    columns = batch.snippets(), batch.found(), batch.digests.tolist(), batch.is_prose.tolist()
+    for snippet, found, digest, is_prose, copies in zip(*columns, lottery.draw(batch, job, quotas), strict=True):
+        number, is_marked, held_out, text = snippet
         source = recipe.sources[number]
         as_prose = is_prose and len(copies) < recipe.balance.max_copies and digest < prose_rate * 2**63
         if is_marked and (marked := parse_marked_line(text)):
             notes = [leave_other_sites(marked, long_forms.dictionary)] * len(copies)
         elif copies or as_prose:
             rng = Random(digest)
-            options = [Substitution(recipe.balance.rate, sense_rates, drawn, source.label_known) for drawn in copies]
-            options += [Substitution(rate=0, label_known=source.label_known)] if as_prose else []
-            notes = [abbreviate(text, long_forms, rng, each) for each in options]
+            options = [Substitution(recipe.balance.rate, sense_rates, drawn) for drawn in copies]
+            options += [Substitution(rate=0)] if as_prose else []
+            notes = [shorten_found(text, found, long_forms, rng, each) for each in options]
+            if recipe.snippets.label_sites:
+                notes = [label_sites(note, long_forms.dictionary, source.label_known) for note in notes]
         else:
             undrawn += 1
             continue

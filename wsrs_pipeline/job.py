@@ -1,5 +1,6 @@
 """What every worker knows about the job."""
 
+import gc
 import hashlib
 import zlib
 from dataclasses import dataclass
@@ -37,7 +38,9 @@ class Job:
 
 @lru_cache(maxsize=2)
 def _index(packed_senses: bytes) -> LongForms:
-    return LongForms(Dictionary(json.decode(zlib.decompress(packed_senses), type=list[Sense])))
+    index = LongForms(Dictionary(json.decode(zlib.decompress(packed_senses), type=list[Sense])))
+    gc.freeze()  # or the collector spends a tenth of the job going over Beam and the index again and again
+    return index
 
 
 def count(name: str, amount: int = 1) -> None:

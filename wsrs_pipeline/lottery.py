@@ -5,9 +5,10 @@ A sense that needs k pairs draws its k lowest tickets, wherever in the corpus th
 must share is one cut-off a sense, and the outcome does not depend on who saw what, or how often.
 """
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -67,17 +68,20 @@ def set_quotas(counts: Integers, job: Job) -> Quotas:
     return Quotas(found, pairs.astype(np.int64), np.where(bounds * heaviest < 1, bounds, np.inf))
 
 
-def contenders(batch: Batch, job: Job, quotas: Quotas) -> Iterator[tuple[int, float]]:
-    """The (sense, ticket)s that could win, for senses with more snippets than they need."""
+def contenders(batch: Batch, job: Job, quotas: Quotas) -> Iterable[tuple[int, list[float]]]:
+    """For senses with more snippets than they need, the tickets that could win."""
     rows, senses = _holdings(batch, job.long_forms)
     tickets = _tickets(batch, job, rows, senses)
     contends = (quotas.pairs < quotas.found)[senses] & (tickets <= quotas.cutoffs[senses])
-    return zip(senses[contends].tolist(), tickets[contends].tolist(), strict=True)
+    by_sense = defaultdict(list)
+    for sense, ticket in zip(senses[contends].tolist(), tickets[contends].tolist(), strict=True):
+        by_sense[sense].append(ticket)
+    return by_sense.items()
 
 
-def find_cutoff(group: tuple[int, Iterable[float]], quotas: Quotas) -> tuple[int, float]:
+def find_cutoff(group: tuple[int, Iterable[list[float]]], quotas: Quotas) -> tuple[int, float]:
     sense, tickets = group
-    return sense, max(sorted(tickets)[: quotas.pairs[sense]], default=0.0)
+    return sense, max(sorted(chain.from_iterable(tickets))[: quotas.pairs[sense]], default=0.0)
 
 
 def set_cutoffs(quotas: Quotas, cutoffs: dict[int, float]) -> Quotas:

@@ -49,7 +49,7 @@ class Source(_Table, frozen=True):
 
 class Snippets(_Table, frozen=True):
     max_sentences: Count = 3
-    max_characters: Annotated[int, Meta(ge=1, le=100_000)] = 1024
+    max_characters: Annotated[int, Meta(ge=1, le=50_000)] = 1024
     min_words: Count = 3
     write_out_definitions: bool = True
     lowercase: bool = False

@@ -2,7 +2,8 @@
 
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
 import apache_beam as beam
@@ -15,7 +16,7 @@ from expander.substitution.snippets import cut_snippets, write_out_definitions
 from wsrs_pipeline.job import Job, count, drop
 
 BATCH_SIZE = 2000
-_LOOKS_LIKE_SHORTHAND = re.compile(r"[A-Z][A-Z0-9]|\d ?[a-z]{1,4}\b")
+_LOOKS_LIKE_SHORTHAND = re.compile(r"[A-Z0-9](?:(?<=[A-Z])[A-Z0-9]|(?<=\d) ?[a-z]{1,4}\b)")
 
 Document = tuple[int, bool, str]
 """A source's place in the recipe, whether the text is marked up, and the text. Beam is fastest on tuples."""
@@ -35,7 +36,14 @@ class Batch(NamedTuple):
     """Whether a snippet could serve as one with nothing to expand."""
     forms: NDArray[np.int32]
     """Every long form found, snippet after snippet."""
+    form_spans: NDArray[np.uint16]
+    """Their starts and ends, as two rows."""
     form_counts: NDArray[np.int32]
+
+    def found(self) -> Iterator[list[tuple[int, int, int]]]:
+        """What `LongForms.find` gave for each snippet."""
+        matches = zip(self.forms.tolist(), *self.form_spans.tolist(), strict=True)
+        return (list(islice(matches, size)) for size in self.form_counts.tolist())
 
     def snippets(self) -> list[Snippet]:
         return msgpack.decode(zlib.decompress(self.packed_snippets), type=list[Snippet])
@@ -51,11 +59,27 @@ class DistinctSnippets(beam.PTransform):  # type: ignore[type-arg]
             documents
             | "Cut" >> beam.FlatMap(cut_document, self._job)
             # Of equal snippets the first source's is kept, and training's before validation's.
-            | "Drop duplicates" >> beam.CombinePerKey(min)
+            | "Drop duplicates" >> beam.CombinePerKey(_Least())  # type: ignore[no-untyped-call]
             | "Batch" >> beam.BatchElements(BATCH_SIZE, BATCH_SIZE, record_metrics=False)
             | "Find long forms" >> beam.Map(make_batch, self._job)
         )
         return batches
+
+
+class _Least(beam.CombineFn):
+    """`min`, without the lists that Beam wraps around a plain function for every key."""
+
+    def create_accumulator(self) -> Snippet | None:
+        return None
+
+    def add_input(self, least: Snippet | None, snippet: Snippet) -> Snippet:
+        return snippet if least is None else min(least, snippet)
+
+    def merge_accumulators(self, accumulators: Iterable[Snippet | None]) -> Snippet | None:
+        return min(filter(None, accumulators), default=None)
+
+    def extract_output(self, least: Snippet | None) -> Snippet | None:
+        return least
 
 
 def cut_document(document: Document, job: Job) -> Iterator[tuple[int, Snippet]]:
@@ -83,19 +107,21 @@ def cut_document(document: Document, job: Job) -> Iterator[tuple[int, Snippet]]:
 def make_batch(keyed: Sequence[tuple[int, Snippet]], job: Job) -> Batch:
     count("distinct snippets", len(keyed))
     find = job.long_forms.find
-    forms: list[int] = []
+    matches: list[int] = []
     form_counts, is_prose = [], []
     for _, (_, is_marked, _, text) in keyed:
         found = [] if is_marked else find(text)
-        forms += [match[0] for match in found]
+        matches += chain.from_iterable(found)
         form_counts.append(len(found))
         is_prose.append(not (is_marked or _LOOKS_LIKE_SHORTHAND.search(text)))
+    columns = np.array(matches, np.int32).reshape(-1, 3).T
     return Batch(
         zlib.compress(msgpack.encode([snippet for _, snippet in keyed]), level=1),
         np.array([snippet[0] for _, snippet in keyed], np.int32),
         np.array([snippet[1] for _, snippet in keyed]),
         np.array([digest for digest, _ in keyed], np.uint64),
         np.array(is_prose),
-        np.array(forms, np.int32),
+        columns[0].copy(),
+        columns[1:].astype(np.uint16),
         np.array(form_counts, np.int32),
     )

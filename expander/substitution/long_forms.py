@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 from msgspec import Struct
@@ -13,6 +14,7 @@ from expander.dictionary.senses import Dictionary, Sense, fold
 # One byte a character, so that offsets carry over: letters in lower case, anything but a digit as a space.
 _SEARCHABLE = bytes(ord(chr(byte).lower()) if bytes([byte]).isalnum() else 32 for byte in range(256))
 _WORD_GAP = re.compile(r"[-‐‑–\xa0]")
+_START, _END = itemgetter(1), itemgetter(2)
 _JOINERS = "-‐‑'’_@"
 
 
@@ -57,7 +59,8 @@ class LongForms:
         """
         # Neighbours share the space between them, so matches have to be allowed to overlap.
         matches = self._automaton.find_matches_as_indexes(_searchable(text), overlapping=True)
-        matches.sort(key=lambda match: (match[1] << 16) - match[2])
+        matches.sort(key=_END, reverse=True)
+        matches.sort(key=_START)
         padded = f" {text} "
         found = []
         position = 0

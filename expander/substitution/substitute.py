@@ -1,6 +1,6 @@
 """Turning one snippet of prose into shorthand."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 
 from msgspec import Struct
@@ -39,10 +39,17 @@ def substitute(text: str, long_forms: LongForms, rng: Random, options: Substitut
 
 def shorten(text: str, long_forms: LongForms, rng: Random, options: Substitution = DENSE) -> Note:
     """Shorten long forms. The result has spans for these substitutions only."""
+    return shorten_found(text, long_forms.find(text), long_forms, rng, options)
+
+
+def shorten_found(
+    text: str, found: Iterable[tuple[int, int, int]], long_forms: LongForms, rng: Random, options: Substitution
+) -> Note:
+    """`shorten`, for a text on which `LongForms.find` has run already."""
     pieces: list[str] = []
     spans = []
     position = saved = 0
-    for form, start, end in long_forms.find(text):
+    for form, start, end in found:
         choices, required = long_forms.shortenings[form], options.required.get(form)
         choice = _choose(choices, rng, options) if required is None else choices[required]
         if choice is None:
