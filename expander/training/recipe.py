@@ -1,4 +1,4 @@
-"""The settings of a run. The defaults here are those of the full run from t5-small."""
+"""The settings of a run. The defaults suit a full run from t5-small on one GPU."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -68,7 +68,7 @@ class Batches(_Table, frozen=True):
     rows: Count = 128
     """Rows in a step, over all devices. A row packs several examples."""
     input_tokens: Length = 128
-    target_tokens: Length = 80
+    target_tokens: Length = 56
     rewrite_target_tokens: Length = 144
     rewrite_share: Share = 0.1
     """The share of steps in rewrite format. The others are in marked format."""

@@ -12,6 +12,7 @@ import msgspec
 
 from expander.dictionary.loading import load_dictionary
 from expander.errors import InputError
+from expander.evaluation.gold import load_gold
 from expander.substitution.pairs import TRAIN, VALIDATION, read_manifest
 from expander.t5.model import Format, Model, load_model, save_model
 from expander.training.card import Provenance, write_card
@@ -47,7 +48,7 @@ def train(recipe: Recipe, data: Path, output: Path, machine: Machine | None = No
     manifest = read_manifest(data)
     check_weights(data, recipe.data.weights)
     for gold in recipe.card.gold:
-        Path(gold).stat()  # a slip in its name should not wait for the end of the run
+        load_gold(gold)  # a fault in it should not wait for the end of the run
     layout = Layout.over_all_devices(recipe.batches.rows, machine.shards)
     dictionary = load_dictionary(recipe.data.dictionary or None)
 
@@ -137,4 +138,4 @@ def _validation(feed: Feed, recipe: Recipe, layout: Layout) -> Validation:
 def _workers(machine: Machine) -> int:
     if machine.workers is not None:
         return machine.workers
-    return 0 if jax.default_backend() == "cpu" else min(32, max(1, (os.cpu_count() or 1) - 2))
+    return 0 if jax.default_backend() == "cpu" else min(32, max(1, len(os.sched_getaffinity(0)) - 2))

@@ -29,6 +29,8 @@ COMMANDS = Path(sys.executable).parent
 def start(recipe_file, data, output, *options, devices=1):
     command = [COMMANDS / "expander", "train", recipe_file, "--data", data, "--output", output, *options]
     environment = os.environ | {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": str(devices)}
+    if "--shards" in options:  # these are compared only up to rounding, and compile sooner so
+        environment["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"
     return subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
 
 
