@@ -12,6 +12,7 @@ from apache_beam.options.pipeline_options import GoogleCloudOptions, TestOptions
 from apache_beam.pvalue import AsSingleton
 from apache_beam.runners.runner import PipelineResult, PipelineState
 
+from expander.beam.runners import beam_options
 from expander.dictionary.loading import load_dictionary
 from expander.errors import InputError
 from expander.substitution.pairs import Credit, Manifest
@@ -21,7 +22,6 @@ from wsrs_pipeline.files import InputFile, find_files
 from wsrs_pipeline.job import COUNTED, DROPPED, Job
 from wsrs_pipeline.output import REJECTED_NAME, Output
 from wsrs_pipeline.recipe import Recipe
-from wsrs_pipeline.runners import beam_options
 from wsrs_pipeline.sources import CORRUPT_RECORD, UNUSABLE_FILE, read_sources
 
 _ONE_PROCESS_BYTES = 2 << 20  # below this, starting workers takes longer than they save

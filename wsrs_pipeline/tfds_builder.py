@@ -12,6 +12,7 @@ import tensorflow_datasets as tfds
 from apache_beam.pvalue import AsSingleton, PCollection
 from apache_beam.transforms.combiners import Count
 
+from expander.beam.runners import beam_options
 from expander.dictionary.loading import load_dictionary
 from expander.errors import InputError
 from expander.substitution.pairs import FORMAT_VERSION, to_table
@@ -20,7 +21,6 @@ from wsrs_pipeline.files import find_files
 from wsrs_pipeline.job import Job
 from wsrs_pipeline.recipe import Recipe
 from wsrs_pipeline.records import Rejected
-from wsrs_pipeline.runners import beam_options
 from wsrs_pipeline.sources import read_sources
 
 

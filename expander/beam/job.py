@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from pathlib import Path
 
 import apache_beam as beam
 from apache_beam.io.filesystem import CompressionTypes
 from apache_beam.io.filesystems import FileSystems
-from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions, TestOptions
+from apache_beam.options.pipeline_options import TestOptions
 
+from expander.beam.runners import beam_options
 from expander.beam.transform import ExpandNotes
 from expander.errors import InputError
 from expander.records.formats import Format, format_of
@@ -18,7 +18,6 @@ from expander.records.results import encode_result
 from expander.records.sources import Reading, Record, read_json_records
 
 REJECTED = "rejected.txt"
-_LOCAL_RUNNER = "apache_beam.runners.portability.fn_api_runner.FnApiRunner"
 
 
 def expand_files(
@@ -83,25 +82,12 @@ def run_job(
 ) -> None:
     """Run `expand_files` under Beam's own `flags`. With `--dry_run`, only build the graph."""
     folder = _locate(folder)
-    pipeline = beam.Pipeline(options=_beam_options(flags))
+    pipeline = beam.Pipeline(options=beam_options(flags, one_process=True))
     expand_files(pipeline, patterns, folder, transform, reading)
     if pipeline.options.view_as(TestOptions).dry_run:
         pipeline.to_runner_api()
     else:
         _run(pipeline, folder)
-
-
-def _beam_options(flags: Sequence[str]) -> PipelineOptions:
-    for previous, flag in pairwise(["", *flags]):
-        if not flag.startswith("-") and (not previous.startswith("-") or "=" in previous):
-            raise InputError(f"{flag} follows no option; put a pattern in quotes, or repeat --input")
-    beam_options = PipelineOptions(list(flags))
-    known = beam_options.get_all_options()
-    if unknown := beam_options.get_all_options(retain_unknown_options=True).keys() - known.keys():
-        raise InputError(f"neither this job nor Beam has an option --{min(unknown)}")
-    if (known["runner"] or "direct").lower().removesuffix("runner") in ("direct", "fnapi"):
-        beam_options.view_as(StandardOptions).runner = _LOCAL_RUNNER  # DirectRunner would download Prism
-    return beam_options
 
 
 def _run(pipeline: beam.Pipeline, folder: str) -> None:

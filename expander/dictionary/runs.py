@@ -1,4 +1,4 @@
-"""Reading the short forms in one run of characters without spaces, such as "HTN/CAD," or "x48hr"."""
+"""Reading the short forms in one run of characters without spaces, such as "HTN/CAD." or "x48hr"."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,6 @@ from typing import NamedTuple
 
 from expander.dictionary.senses import Dictionary, Entry
 from expander.dictionary.words import looks_like_shorthand
-
-LONGEST_RUN = 2_000
-"""Anything longer is encoded data, not writing."""
 
 _LETTER = r"[A-Za-zµμ]"
 _JOINING = r"[\w\u0300-\u036f\u00ad\u200b-\u200d\u2060]"  # combining accents and invisible marks are part of a word
@@ -39,8 +36,6 @@ def read_run(run: str, dictionary: Dictionary) -> tuple[Reading, ...]:
 
     So "W/C-SPINE" is "W/" and "C-SPINE", although "W/C" is the longest match at its start.
     """
-    if len(run) > LONGEST_RUN:
-        return ()
     cuts = _cuts(run, dictionary)
     best: dict[int, tuple[float, tuple[Reading, ...]]] = {len(run): (0.0, ())}
     for index in reversed(range(len(cuts) - 1)):

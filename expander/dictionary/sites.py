@@ -14,7 +14,8 @@ from expander.dictionary.runs import Reading, read_run, unsplittable_words
 from expander.dictionary.senses import Dictionary, Entry, Sense
 from expander.dictionary.words import GRAMMAR_WORDS, in_capitals_passage, looks_like_shorthand
 
-_RUN = re.compile(r"\S+")
+_RUN = re.compile(r"(?:[^\s,;|]|(?<=\d),(?=\d))++")
+_LONGEST_RUN = 2_000  # anything longer is encoded data, not writing
 _PUNCTUATION = "\"'“”‘’()[],.;:!?"
 _AFTER_NUMBER = re.compile(r"(?<=\d)|(?<=\d[ °])|(?<=\d °)")
 _BEFORE_NAME = re.compile(r"\. ?[A-Za-z]{3}")
@@ -95,6 +96,8 @@ def _readings(
 
 def _readings_of_runs(text: str, start: int, end: int, dictionary: Dictionary, local: set[str]) -> Iterator[Reading]:
     for run in _RUN.finditer(text, start, end):
+        if len(run[0]) > _LONGEST_RUN:
+            continue
         if local and (form := run[0].strip(_PUNCTUATION)) in local:
             at = run.start() + run[0].index(form)
             yield Reading(at, at + len(form), dictionary.lookup(form))

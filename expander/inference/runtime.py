@@ -1,6 +1,5 @@
 """The network's compiled steps, and the choices that depend on the machine."""
 
-import os
 import re
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,6 +11,7 @@ import numpy as np
 from jax import Array
 from platformdirs import user_cache_path
 
+from expander.cores import usable_cores
 from expander.t5.model import Model
 from expander.t5.network import T5, Cache, Memory, Pass, Targets
 from expander.t5.weights import build_network
@@ -25,7 +25,7 @@ class Runtime:
         on_cpu = jax.default_backend() == "cpu"
         self.dtype = jnp.float32 if float32 or (on_cpu and not _cpu_has_bfloat16()) else jnp.bfloat16
         self.batch_rows = 8 if on_cpu else 128
-        self.threads = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 4)
+        self.threads = min(8, usable_cores())
         self._network = build_network(model.config, model.weights, self.dtype)
         # Flattening a module takes longer than a decoder step, so it is done once.
         self._weights, structure = jax.tree.flatten(self._network)

@@ -1,9 +1,15 @@
 """Writing expansions into a text."""
 
+import re
+
 from msgspec.structs import replace
 
 from expander.records.note import LEAVE, ExpandedNote, Expansion, Note
 from expander.records.sentences import ends_sentence, starts_sentence
+
+
+_DOT_IN_SENTENCE = re.compile(r"\.(?:[,;]| [a-z\d])")
+_NEVER_LAST = frozenset(("approximately", "especially", "including", "versus"))
 
 
 def splice(note: Note) -> ExpandedNote:
@@ -49,4 +55,17 @@ def _fit_to_sentence(text: str, span: Expansion) -> Expansion:
             span = replace(span, expansion=span.expansion[0].upper() + span.expansion[1:])
     if len(span.abbreviation) > 1 and span.abbreviation[-1] == "." and ends_sentence(text, span.end):
         span = replace(span, end=span.end - 1, abbreviation=span.abbreviation[:-1])
+    elif _owns_next_dot(text, span):
+        span = replace(span, end=span.end + 1, abbreviation=span.abbreviation + ".")
     return span
+
+
+def _owns_next_dot(text: str, span: Expansion) -> bool:
+    """True in "Pt. was seen". In "no sob. cp since noon" the dot may be a full stop, and losing it would mislead."""
+    dot = _DOT_IN_SENTENCE.match(text, span.end)
+    if dot is None or not span.abbreviation.isalpha():
+        return False
+    expansion = span.expansion.lower()
+    return (
+        " " not in dot[0] or expansion in _NEVER_LAST or (expansion == "patient" and starts_sentence(text, span.start))
+    )

@@ -23,6 +23,11 @@ from expander.records.splice import splice
         ("Take {p.o.|by mouth} {BID|twice a day}", "Take by mouth twice a day"),
         ("Take {p.o.|by mouth} {b.i.d.|twice a day}, with food", "Take by mouth twice a day, with food"),
         ("1. Aspirin {q.d.|daily} 2. Statin", "1. Aspirin daily. 2. Statin"),
+        (
+            "{Pt|patient}. slept {approx|approximately}. 3 {hr|hours}., then woke",
+            "Patient slept approximately 3 hours, then woke",
+        ),
+        ("no {sob|dyspnea}. pain told to {pt|patient}. ok", "no dyspnea. pain told to patient. ok"),
         ("{all|} fine", "all fine"),
     ],
 )

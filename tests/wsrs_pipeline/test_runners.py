@@ -8,6 +8,7 @@ from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.dask.dask_runner import DaskRunner
 from distributed import LocalCluster
 
+from expander.beam.runners import beam_options
 from expander.dictionary.loading import load_dictionary
 from expander.errors import InputError
 from expander.substitution.pairs import read_pairs
@@ -18,7 +19,6 @@ from wsrs_pipeline.lottery import set_cutoffs
 from wsrs_pipeline.output import Output
 from wsrs_pipeline.pipeline import build, run
 from wsrs_pipeline.recipe import Recipe
-from wsrs_pipeline.runners import beam_options
 from wsrs_pipeline.snippets import DistinctSnippets
 
 RECIPE = Recipe(validation_share=0.1)

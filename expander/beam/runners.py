@@ -1,10 +1,11 @@
 """Beam's options, with defaults that work on a laptop."""
 
 import logging
-import os
-import sys
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
 
+import grpc
 from apache_beam.options.pipeline_options import (
     DirectOptions,
     GoogleCloudOptions,
@@ -15,7 +16,9 @@ from apache_beam.options.pipeline_options import (
 )
 from apache_beam.options.pipeline_options_validator import PipelineOptionsValidator
 from apache_beam.runners.portability import local_job_service
+from apache_beam.runners.portability.fn_api_runner import worker_handlers
 
+from expander.cores import usable_cores
 from expander.errors import InputError, require_extra
 
 _LOCAL_RUNNER = "apache_beam.runners.portability.fn_api_runner.FnApiRunner"
@@ -23,18 +26,23 @@ _LOCAL_RUNNER = "apache_beam.runners.portability.fn_api_runner.FnApiRunner"
 
 def beam_options(flags: Sequence[str], one_process: bool = False) -> PipelineOptions:
     """Options from Beam's own flags. A local job uses every core, unless they or `one_process` say no."""
+    for previous, flag in pairwise(["", *flags]):
+        if not flag.startswith("-") and (not previous.startswith("-") or "=" in previous):
+            raise InputError(f"{flag} follows no option; put a pattern in quotes, or repeat --input")
     options = PipelineOptions(list(flags))
     known = options.get_all_options(display_warnings=False)
     if unknown := options.get_all_options(retain_unknown_options=True).keys() - known.keys():
-        raise InputError(f"neither wsrs nor Beam has an option --{min(unknown)}")
+        raise InputError(f"neither this job nor Beam has an option --{min(unknown)}")
     runner = (known["runner"] or "direct").lower().removesuffix("runner")
     if runner in ("direct", "fnapi"):  # DirectRunner would first try to download Prism
         options.view_as(StandardOptions).runner = _LOCAL_RUNNER
         direct = options.view_as(DirectOptions)
         if not (one_process or _given(flags, "direct_num_workers")):
-            direct.direct_num_workers = _cores()
+            direct.direct_num_workers = usable_cores()
         if direct.direct_num_workers != 1 and not _given(flags, "direct_running_mode"):
             direct.direct_running_mode = "multi_processing"
+        for module in (worker_handlers, local_job_service):
+            vars(module)["grpc"] = _LoopbackGrpc()
         logging.getLogger(local_job_service.__name__).addFilter(_is_news)
     elif runner == "dataflow":
         require_extra("dataflow", "google_auth_httplib2")
@@ -51,6 +59,19 @@ def beam_options(flags: Sequence[str], one_process: bool = False) -> PipelineOpt
     return options
 
 
+class _LoopbackGrpc:
+    """gRPC for Beam's local runner, which would otherwise serve its data on every interface, to anyone."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(grpc, name)
+
+    def server(self, *arguments: Any, **options: Any) -> Any:
+        server = grpc.server(*arguments, **options)
+        bind = server.add_insecure_port
+        server.add_insecure_port = lambda address: bind(address.replace("[::]", "localhost"))
+        return server
+
+
 def _is_news(record: logging.LogRecord) -> bool:
     """Every local worker starts with a warning about a folder that only containers have."""
     return "No semi_persistent_directory found" not in record.getMessage()
@@ -58,8 +79,3 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 def _given(flags: Sequence[str], option: str) -> bool:
     return any(flag.partition("=")[0] == f"--{option}" for flag in flags)
-
-
-def _cores() -> int:
-    """The cores that this process may use, which on a shared machine are fewer than it has."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
