@@ -1,7 +1,6 @@
 """Expanding, beside the paper's method on the fastest other engine: CTranslate2 on a CPU, Transformers on a GPU."""
 
 import json
-import os
 import statistics
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -10,6 +9,7 @@ import jax
 
 from eval.benchmarks.timing import Inputs, Timing, best_seconds, run_command
 from expander import Expander
+from expander.cores import usable_cores
 from expander.inference.settings import choose_settings
 from expander.records.sources import read_texts
 from expander.t5.huggingface import save_huggingface
@@ -92,7 +92,7 @@ def _ctranslate2(folder: Path) -> Engine:
     import ctranslate2
 
     converted = ctranslate2.converters.TransformersConverter(str(folder)).convert(str(folder / "converted"))
-    translator = ctranslate2.Translator(converted, compute_type="int8", intra_threads=os.cpu_count())
+    translator = ctranslate2.Translator(converted, compute_type="int8", intra_threads=usable_cores())
     pieces = load_model().vocabulary.pieces
 
     def rewrite(texts: list[str]) -> list[list[tuple[str, float]]]:

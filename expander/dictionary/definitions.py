@@ -29,7 +29,7 @@ class Definition(Struct, frozen=True):
 
 def find_definitions(text: str, dictionary: Dictionary | None = None) -> list[Definition]:
     """A phrase defines a short form if it is one of its senses in `dictionary`, or if its letters spell it."""
-    definitions = []
+    definitions: list[Definition] = []
     for brackets in _BRACKETS.finditer(text):
         reach = max(0, brackets.start() - _REACH)
         if brackets["short"]:

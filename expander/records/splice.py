@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from expander.records.note import LEAVE, ExpandedNote, Expansion, Note
 from expander.records.sentences import ends_sentence, starts_sentence
 
-
 _DOT_IN_SENTENCE = re.compile(r"\.(?:[,;]| [a-z\d])")
 _NEVER_LAST = frozenset(("approximately", "especially", "including", "versus"))
 

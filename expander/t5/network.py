@@ -18,6 +18,7 @@ from jax import Array
 from jax.typing import DTypeLike
 
 from expander.t5.config import T5Config
+from expander.t5.products import product
 
 _HIDDEN = -1e9
 Initializer = Callable[[tuple[int, ...], float], Array]
@@ -64,7 +65,7 @@ class Linear(nnx.Module):
         self.kernel = nnx.Param(init((inputs, outputs), gain * inputs**-0.5))
 
     def __call__(self, x: Array, run: Pass) -> Array:
-        return _product(x, self.kernel[...], run.dtype)
+        return product(x, self.kernel[...], run.dtype)
 
 
 class Norm(nnx.Module):
@@ -218,7 +219,7 @@ class T5(nnx.Module):
         return self.embedding[...] if self.config.tie_word_embeddings else self.head[...]
 
     def logits(self, states: Array, run: Pass) -> Array:
-        return _product(states, self.output_embedding, run.dtype, axis=1)
+        return product(states, self.output_embedding, run.dtype, axis=1)
 
     def _embed(self, tokens: Array, run: Pass) -> Array:
         return run.dropout(self.embedding[...][tokens].astype(jnp.float32))
@@ -232,13 +233,6 @@ def random_t5(config: T5Config, seed: int) -> T5:
         return jnp.asarray(generator.normal(0, deviation, shape) if deviation else np.ones(shape), jnp.float32)
 
     return T5(config, init)
-
-
-def _product(x: Array, matrix: Array, dtype: DTypeLike, axis: int = 0) -> Array:
-    # XLA's quick bfloat16 kernels for the CPU take only two-dimensional operands, and no `.T`.
-    flat = x.reshape(-1, x.shape[-1]).astype(dtype)
-    summed = jnp.tensordot(flat, matrix.astype(dtype), (1, axis), preferred_element_type=jnp.float32)
-    return summed.reshape(*x.shape[:-1], -1)
 
 
 def _same_text(queries: Array, keys: Array) -> Array:

@@ -73,7 +73,7 @@ class Layout:
         return NamedSharding(self.mesh, PartitionSpec(*axes))  # type: ignore[no-untyped-call]
 
     def spread_rows(self, own: Batch) -> Batch:
-        placed: Batch = jax.make_array_from_process_local_data(self.by_row, own)  # type: ignore[no-untyped-call]
+        placed: Batch = jax.make_array_from_process_local_data(self.by_row, own)
         return placed
 
 

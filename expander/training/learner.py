@@ -15,7 +15,6 @@ from expander.t5.weights import build_network, weights_of
 from expander.training.devices import Layout, gather
 from expander.training.loss import Tally, compute_logits, compute_loss, dropout, tally
 from expander.training.packing import Batch
-from expander.training.products import for_training
 from expander.training.recipe import Optimizer, Recipe
 
 
@@ -67,7 +66,7 @@ class Learner:
     def _place(self, model: Model) -> tuple[nnx.GraphDef[T5], Any]:
         # A large network would not fit on one accelerator before it is split.
         with jax.default_device(jax.local_devices(backend="cpu")[0]):
-            graph, parameters = nnx.split(for_training(build_network(model.config, model.weights)))
+            graph, parameters = nnx.split(build_network(model.config, model.weights))
         return graph, self._layout.spread(nnx.to_pure_dict(parameters))
 
     def _update(self, state: State, teacher: Any, batch: Batch, step: Array, rate: Array) -> tuple[State, Array]:
@@ -80,7 +79,7 @@ class Learner:
         def mean_loss(parameters: Any) -> Array:
             run = Pass(self._dtype, dropout(key, recipe.optimizer.dropout))
             logits = compute_logits(nnx.merge(self._graph, parameters), batch, run)
-            logits = jax.lax.with_sharding_constraint(logits, self._layout.by_row)  # type: ignore[no-untyped-call]
+            logits = jax.lax.with_sharding_constraint(logits, self._layout.by_row)
             return compute_loss(logits, batch, recipe.loss, taught) / jnp.sum(batch.segments > 0)
 
         loss, gradients = jax.value_and_grad(mean_loss)(state.parameters)

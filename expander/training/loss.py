@@ -11,7 +11,6 @@ from jax import Array
 from expander.t5.network import T5, Pass, Targets
 from expander.t5.vocabulary import END, PAD
 from expander.training.packing import Batch
-from expander.training.products import product, transpose
 from expander.training.recipe import Loss
 
 _IMPOSSIBLE = -1e9
@@ -33,7 +32,7 @@ def compute_logits(network: T5, batch: Batch, run: Pass) -> Array:
     arrays = jax.tree.map(jnp.asarray, batch)
     memory = network.encode(arrays.inputs, arrays.input_segments, run)
     targets = Targets(arrays.prompts, arrays.segments, arrays.positions, _visible(arrays.positions))
-    return product(network.decode(targets, memory, run)[0], transpose(network.output_embedding), run.dtype)
+    return network.logits(network.decode(targets, memory, run)[0], run)
 
 
 def compute_loss(logits: Array, batch: Batch, settings: Loss, teacher_logits: Array | None = None) -> Array:

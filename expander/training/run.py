@@ -1,7 +1,6 @@
 """A whole run, from a recipe and pairs to a model folder."""
 
 import hashlib
-import os
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 import jax
 import msgspec
 
+from expander.cores import usable_cores
 from expander.dictionary.loading import load_dictionary
 from expander.errors import InputError
 from expander.evaluation.gold import load_gold
@@ -138,4 +138,4 @@ def _validation(feed: Feed, recipe: Recipe, layout: Layout) -> Validation:
 def _workers(machine: Machine) -> int:
     if machine.workers is not None:
         return machine.workers
-    return 0 if jax.default_backend() == "cpu" else min(32, max(1, len(os.sched_getaffinity(0)) - 2))
+    return 0 if jax.default_backend() == "cpu" else min(32, max(1, usable_cores() - 2))

@@ -10,12 +10,12 @@ from expander.dictionary.senses import Dictionary, Sense
 from expander.t5.config import T5Config
 from expander.t5.model import load_model
 from expander.t5.network import Pass, random_t5
+from expander.t5.products import product
 from expander.t5.weights import check_weights, weights_of
 from expander.training.deck import lay_out
 from expander.training.examples import Example, Output
 from expander.training.loss import compute_logits, compute_loss, dropout, tally
 from expander.training.packing import pack
-from expander.training.products import product
 from expander.training.recipe import Data, Loss, Recipe, Start
 from expander.training.start import trim
 
@@ -55,11 +55,12 @@ def test_pure_distillation_is_at_rest_when_the_student_equals_its_teacher():
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(jnp.float32, 1e-5), (jnp.bfloat16, 0.1)])
-def test_products_have_the_gradients_of_plain_ones(dtype, tolerance):
+@pytest.mark.parametrize("axis", [0, 1])
+def test_products_have_the_gradients_of_plain_ones(dtype, tolerance, axis):
     x, matrix = (np.random.default_rng(0).normal(size=shape).astype(np.float32) for shape in ((2, 3, 4), (4, 5)))
     ours, plain = (
         jax.jit(jax.grad(lambda x, matrix, times=times: jnp.sin(times(x, matrix)).sum(), (0, 1)))(x, matrix)
-        for times in (lambda x, matrix: product(x, matrix, dtype), jnp.matmul)
+        for times in (lambda x, matrix: product(x, matrix.T if axis else matrix, dtype, axis), jnp.matmul)
     )
     for got, expected in zip(ours, plain, strict=True):
         np.testing.assert_allclose(got, expected, atol=tolerance)
