@@ -10,11 +10,12 @@ from expander.dictionary.words import GRAMMAR_WORDS, is_word
 from expander.records.sentences import starts_sentence
 
 _SHORT_FORM = r"[A-Za-z][A-Za-z\d/&.-]{0,9}"
-_BRACKETS = re.compile(rf"[(\[](?:(?P<short>{_SHORT_FORM})|(?P<long>[A-Za-z][A-Za-z' -]{{5,100}}))[)\]]")
+_BRACKETS = re.compile(rf"[(\[] ?(?:(?P<short>{_SHORT_FORM})|[A-Za-z][A-Za-z' -]{{5,100}}) ?[)\]]")
 _SHORT_FORM_BEFORE = re.compile(rf"(?<![\w/])({_SHORT_FORM}) ?\Z")
 _PHRASE_BEFORE = re.compile(r"[^.,;:!?()\[\]\n]*")
 _WORD = re.compile(r"[^\W_]+(?:['’]s)?")
 _SILENT_WORDS = GRAMMAR_WORDS | {"and", "by", "for", "of", "the", "to", "with"}
+_UNSPOKEN_LAST = re.compile(r"\b(?:scan|test|level|count|study)s? *$", re.IGNORECASE)
 _REACH = 120
 
 
@@ -57,10 +58,11 @@ def _define(
         for wording in (sense.expansion, *sense.variants)
     }
     for _, phrase in reversed(phrases):
-        if expansion := known.get(_letters(phrase)):
+        if expansion := known.get(_letters(phrase)) or known.get(_letters(_UNSPOKEN_LAST.sub("", phrase))):
             yield Definition(*span, short, expansion)
             return
-    if sum(map(str.isupper, short)) < 2:
+    # In "DM (diet managed)" the brackets hold a remark, which only happens to fit.
+    if sum(map(str.isupper, short)) < 2 or (entry and phrases and phrases[0][0] > span[0]):
         return
     # Letters from inside words fit by chance too often to overrule the dictionary.
     for fits in (_initials_spell,) if entry or is_word(short) else (_initials_spell, _letters_spell):

@@ -9,8 +9,8 @@ _COUNT = r"(?P<count>[1-9]\d?)"
 _PATTERN = re.compile(
     r"(?=[Gg\d])(?<![\w/.-])"
     r"(?:[Gg](?P<gravida>\d\d?) ?[Pp](?P<para>\d\d?)(?![\w/+-])"
-    rf"|(?P<cue>(?<=\bx )|(?<=\bpast ))?{_COUNT}/(?P<period>52|7|12)(?![\w/]|[.:-]\d)"
-    r"(?(cue)|(?:(?<=52)|(?= (?:ago|hx|history|duration)\b))))"
+    rf"|(?<!DOB )(?<!DOB: )(?<!born )(?P<cue>(?<=\bpast ))?{_COUNT}/(?P<period>52|7|12)(?![\w/]|[.:-]\d)"
+    r"(?(cue)|(?:(?<=52)|(?= ago\b))))"
 )
 
 

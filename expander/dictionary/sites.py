@@ -12,13 +12,14 @@ from expander.dictionary.plurals import pluralize
 from expander.dictionary.protected import protected_spans
 from expander.dictionary.runs import Reading, read_run, unsplittable_words
 from expander.dictionary.senses import Dictionary, Entry, Sense
-from expander.dictionary.words import GRAMMAR_WORDS, in_capitals_passage, looks_like_shorthand
+from expander.dictionary.words import GRAMMAR_WORDS, in_capitals_passage, is_short_word, looks_like_shorthand
+from expander.records.sentences import starts_sentence
 
 _RUN = re.compile(r"(?:[^\s,;|]|(?<=\d),(?=\d))++")
 _LONGEST_RUN = 2_000  # anything longer is encoded data, not writing
 _PUNCTUATION = "\"'“”‘’()[],.;:!?"
 _AFTER_NUMBER = re.compile(r"(?<=\d)|(?<=\d[ °])|(?<=\d °)")
-_BEFORE_NAME = re.compile(r"\. ?[A-Za-z]{3}")
+_NAME_AFTER_INITIAL = re.compile(r"\. ?([A-Za-z]{3,30})")
 # Even in a passage of capitals, these may be the operating room, aortic stenosis and so on.
 _SHORTHAND_AMONG_CAPITALS = frozenset(("or", "as", "it"))
 _read_run = lru_cache(maxsize=1 << 15)(read_run)
@@ -33,10 +34,14 @@ class Site(Struct, frozen=True):
     entry: Entry
     defined: bool = False
     """The note or the form's own shape says what this means, and `entry` holds that alone."""
+    contested: bool = False
+    """There is reason to doubt any one reading, so it is never written out."""
 
 
 UNLISTED = Entry.of(())
 """The entry of a site that looks like shorthand but is in no dictionary."""
+# Writers themselves put each of these for the other, so the letters settle nothing.
+_SULFATES = Entry.of([Sense("MSO4", "morphine sulfate"), Sense("MgSO4", "magnesium sulfate")])
 
 
 def find_sites(text: str, dictionary: Dictionary) -> list[Site]:
@@ -59,10 +64,14 @@ def scan(text: str, dictionary: Dictionary) -> Iterator[Site]:
         form = text[start:end]
         if entry and _is_plain_english(text, start, end, entry):
             continue
-        if meaning := defined.get(form) or patterns.get((start, end)):
+        if form.lower() in ("mso4", "mgso4"):
+            yield Site(start, end, form, _SULFATES, contested=True)
+        elif meaning := defined.get(form) or patterns.get((start, end)):
             own = Sense(form, meaning, commonness=5)
             if entry and _AFTER_NUMBER.match(text, start):  # "heart rate (HR)" says little about "24 HR"
                 yield Site(start, end, form, Entry.of((own, *entry.senses)))
+            elif entry and meaning.istitle() and entry.expansions != (meaning,):  # "Mary Smith (MS) has MS"
+                yield Site(start, end, form, Entry.of((own, *entry.senses)), contested=True)
             else:
                 yield Site(start, end, form, Entry.of((own,)), defined=True)
         elif entry:
@@ -108,8 +117,12 @@ def _readings_of_runs(text: str, start: int, end: int, dictionary: Dictionary, l
 
 def _is_plain_english(text: str, start: int, end: int, entry: Entry) -> bool:
     form = text[start:end]
-    if len(form) == 1 and form.isupper() and _BEFORE_NAME.match(text, end):  # "E. coli", "J. Smith"
-        return not _AFTER_NUMBER.match(text, start)
+    if form == "#":  # heads each item of a problem list
+        return starts_sentence(text, start)
+    if len(form) == 1 and form.isupper() and (name := _NAME_AFTER_INITIAL.match(text, end)):  # "E. coli", "J. Smith"
+        return not (_AFTER_NUMBER.match(text, start) or (form in "LR" and name[1].islower() and is_short_word(name[1])))
+    if entry.also_a_word and form[1:].islower() and form.istitle() and not starts_sentence(text, start):  # "her Tia"
+        return all(sense.abbreviation[:2].isupper() for sense in entry.senses) or form.lower() in GRAMMAR_WORDS
     word = form.lower()
     if word not in GRAMMAR_WORDS or (word == "in" and _AFTER_NUMBER.match(text, start)):
         return False

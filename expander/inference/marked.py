@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from expander.dictionary.senses import Dictionary
-from expander.dictionary.sites import UNLISTED, Site
+from expander.dictionary.sites import UNLISTED, Site, scan
 from expander.inference.batching import Query, Search
 from expander.inference.loop import refine
 from expander.inference.marking import Marker
 from expander.inference.runtime import Runtime
 from expander.inference.sense_search import PLAN, Fork, search_senses, sense_tree
 from expander.inference.settings import Method, Settings
-from expander.inference.verdicts import CONFUSED, Verdict, sites_to_judge
+from expander.inference.verdicts import Verdict
 from expander.inference.windows import cut_windows
 from expander.records.note import LEAVE, Candidate
 
@@ -33,7 +33,7 @@ class MarkedFormat:
     def tree(self, site: Site) -> Fork | tuple[str, ...]:
         # The model would leave any form that it has never seen, so a user's own is taken at its word.
         known = site.entry.also_a_word or not all(sense.from_user for sense in site.entry.senses)
-        may_leave = known and not site.defined and site.entry is not CONFUSED
+        may_leave = known and not site.defined and not site.contested
         return self._tree((*site.entry.expansions, LEAVE) if may_leave else site.entry.expansions)
 
     def _build_tree(self, expansions: tuple[str, ...]) -> Fork | tuple[str, ...]:
@@ -46,7 +46,7 @@ class _Draft:
     def __init__(self, text: str, marked: MarkedFormat) -> None:
         self.text = text
         self.format = marked
-        self.all_sites = list(sites_to_judge(text, marked.dictionary))
+        self.all_sites = list(scan(text, marked.dictionary))
         self.sites = [site for site in self.all_sites if site.entry is not UNLISTED]
         self.candidates: list[Sequence[Candidate]] = [()] * len(self.sites)
         self.written: list[str | None] = [None] * len(self.sites)
@@ -77,7 +77,7 @@ class _Draft:
         doubtful, changed = [], False
         for index in self.open:
             best = self.candidates[index][0]
-            if best.confidence < needed or self.sites[index].entry is CONFUSED:
+            if best.confidence < needed or self.sites[index].contested:
                 doubtful.append(index)
             elif best.expansion != LEAVE:
                 self.written[index], changed = best.expansion, True

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from alignment import Pair, extract_pairs_many
 from expander.dictionary.loading import bundled_dictionary
 from expander.dictionary.senses import Dictionary
-from expander.dictionary.sites import UNLISTED, Site, closed_spans, find_sites
+from expander.dictionary.sites import UNLISTED, Site, closed_spans, find_sites, scan
 from expander.dictionary.words import is_short_word
 from expander.inference.batching import ROW_TOKENS, Query, Search
 from expander.inference.beam_search import Hypothesis, beam_search
@@ -19,7 +19,7 @@ from expander.inference.loop import refine
 from expander.inference.marking import Marker
 from expander.inference.runtime import Runtime
 from expander.inference.settings import Method, Settings
-from expander.inference.verdicts import CONFUSED, Verdict, sites_to_judge
+from expander.inference.verdicts import Verdict
 from expander.records.note import Candidate, Expansion, Note
 from expander.records.splice import splice
 from expander.t5.vocabulary import END
@@ -89,9 +89,9 @@ class RewriteFormat:
 
         for start, end in closed_spans(text, self.dictionary):
             taken[start:end] = b"\1" * (end - start)
-        sites = list(sites_to_judge(text, self.dictionary))
+        sites = list(scan(text, self.dictionary))
         for site in sites:
-            if (site.defined or site.entry is CONFUSED) and claim(site.start, site.end):
+            if (site.defined or site.contested) and claim(site.start, site.end):
                 expansions = site.entry.expansions
                 verdicts.append((site, [Candidate(expansion, 1 / len(expansions)) for expansion in expansions]))
         for pair, confidence in pairs:

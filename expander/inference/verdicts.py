@@ -1,30 +1,18 @@
 """From what the model thinks of each site to what the user is given."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from msgspec.structs import replace
-
-from expander.dictionary.senses import Dictionary, Entry, Sense
-from expander.dictionary.sites import Site, scan
+from expander.dictionary.sites import Site
 from expander.records.note import LEAVE, Candidate, ExpandedNote, Expansion, Note, Uncertain
 from expander.records.splice import splice
 
 Verdict = tuple[Site, Sequence[Candidate]]
 """A site and its readings, likeliest first. One of them may be LEAVE."""
 
-# Writers themselves put each of these for the other, so the letters settle nothing.
-CONFUSED = Entry.of([Sense("MSO4", "morphine sulfate"), Sense("MgSO4", "magnesium sulfate")])
-_CONFUSED_FORMS = frozenset(sense.abbreviation.lower() for sense in CONFUSED.senses)
 _WORTH_LISTING = 0.01
-_INFLECTION = re.compile(r"(?<=[a-z]{3})(?:ness|e?s|ed|ing|e)\b")
-
-
-def sites_to_judge(text: str, dictionary: Dictionary) -> Iterator[Site]:
-    for site in scan(text, dictionary):
-        confused = site.abbreviation.lower() in _CONFUSED_FORMS
-        yield replace(site, entry=CONFUSED, defined=False) if confused else site
+_INFLECTION = re.compile(r"(?<=[a-z]{3})(?:ness|e?ly|e?s|ed|ing|e)\b")
 
 
 def pool_inflections(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -47,11 +35,11 @@ def conclude(text: str, verdicts: Iterable[Verdict], min_confidence: float) -> E
     expansions, uncertain = [], []
     for site, candidates in verdicts:
         where = site.start, site.end, site.abbreviation
-        if not candidates or candidates[0].confidence < min_confidence or site.entry is CONFUSED:
+        if not candidates or candidates[0].confidence < min_confidence or site.contested:
             listed = tuple(
                 Candidate(candidate.expansion, round(candidate.confidence, 4))
                 for candidate in candidates
-                if candidate.expansion != LEAVE and (candidate.confidence >= _WORTH_LISTING or site.entry is CONFUSED)
+                if candidate.expansion != LEAVE and (candidate.confidence >= _WORTH_LISTING or site.contested)
             )
             uncertain.append(Uncertain(*where, listed))
         elif candidates[0].expansion != LEAVE:

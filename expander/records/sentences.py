@@ -4,7 +4,7 @@ import re
 
 _REACH = 40
 _OPENERS = " \t\xa0\"'“‘([*•-–\ufeff"
-_INNER_STOP = re.compile(r"(?:\b[a-z]\.[a-z]|\b(?:approx|vs|dr|mr|mrs|ms|st|q|lt|rt|poss))\.$", re.IGNORECASE)
+_INNER_STOP = re.compile(r"\b(?:(?i:[a-z]\.[a-z]|approx|vs|q|lt|rt|poss)|Dr|Mrs?|Ms|St)\.$")
 # A capital after "p.o." opens a sentence, unless it is more of the same order: "p.o. BID".
 _NEXT_SENTENCE = re.compile(
     r"""["'”’)\]]*(?:[^\S\r\n]*(?:\Z|[\r\n])|\s+(?:\d{1,2}[.)]\s|"""

@@ -7,8 +7,11 @@ from msgspec.structs import replace
 from expander.records.note import LEAVE, ExpandedNote, Expansion, Note
 from expander.records.sentences import ends_sentence, starts_sentence
 
-_DOT_IN_SENTENCE = re.compile(r"\.(?:[,;]| [a-z\d])")
-_NEVER_LAST = frozenset(("approximately", "especially", "including", "versus"))
+# An expansion, and what follows its dot.
+_UNFINISHED = re.compile(
+    r"(?:\b(?:history of|approximately|especially|including|versus|every|for example|that is)\| \w"
+    r"|\bold\| (?:[AWB]{0,2}[MF]|(?i:male|female|man|woman|caucasian|african|hispanic|asian))\b)"
+)
 
 
 def splice(note: Note) -> ExpandedNote:
@@ -52,19 +55,25 @@ def _fit_to_sentence(text: str, span: Expansion) -> Expansion:
         first_word = span.expansion.split(" ", 1)[0]
         if first_word.islower():  # "pH" and "mRNA" keep their spelling
             span = replace(span, expansion=span.expansion[0].upper() + span.expansion[1:])
-    if len(span.abbreviation) > 1 and span.abbreviation[-1] == "." and ends_sentence(text, span.end):
-        span = replace(span, end=span.end - 1, abbreviation=span.abbreviation[:-1])
-    elif _owns_next_dot(text, span):
+    if span.abbreviation[1:].endswith("."):
+        if ends_sentence(text, span.end) and not _goes_on(text, span.end, span.expansion):
+            span = replace(span, end=span.end - 1, abbreviation=span.abbreviation[:-1])
+    elif span.abbreviation.isalpha() and text.startswith(".", span.end) and _owns_next_dot(text, span):
         span = replace(span, end=span.end + 1, abbreviation=span.abbreviation + ".")
     return span
 
 
+def _goes_on(text: str, position: int, expansion: str) -> bool:
+    """No sentence ends on "history of", whatever capital follows."""
+    return _UNFINISHED.search(f"{expansion.lower()}|{text[position : position + 12]}") is not None
+
+
 def _owns_next_dot(text: str, span: Expansion) -> bool:
     """True in "Pt. was seen". In "no sob. cp since noon" the dot may be a full stop, and losing it would mislead."""
-    dot = _DOT_IN_SENTENCE.match(text, span.end)
-    if dot is None or not span.abbreviation.isalpha():
-        return False
-    expansion = span.expansion.lower()
+    after = text[span.end + 1 : span.end + 5]
+    opens_sentence = span.expansion.lower() == "patient" and starts_sentence(text, span.start)
     return (
-        " " not in dot[0] or expansion in _NEVER_LAST or (expansion == "patient" and starts_sentence(text, span.start))
+        after.startswith((",", ";", " of "))
+        or _goes_on(text, span.end + 1, span.expansion)
+        or (opens_sentence and after[:1] == " " and after[1:2].islower())
     )

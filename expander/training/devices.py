@@ -70,7 +70,7 @@ class Layout:
         return placed
 
     def _split(self, *axes: Any) -> NamedSharding:
-        return NamedSharding(self.mesh, PartitionSpec(*axes))  # type: ignore[no-untyped-call]
+        return NamedSharding(self.mesh, PartitionSpec(*axes))
 
     def spread_rows(self, own: Batch) -> Batch:
         placed: Batch = jax.make_array_from_process_local_data(self.by_row, own)

@@ -31,6 +31,15 @@ def sites_of(text):
         "naïve Ménière ce\u0301ll pt\u00adosis ßpt",
         "Dr. Wu, Mrs. Lan, Prof Ng, Ms. AF, DR. LAN, Dr J. Cha, dr. wu. ‹Pt› stable",
         "Signed: JME\nDictated by AF\n/s/ CP\nsigned SOB",
+        "Drs. Wu, Ng, and Lan; Dr. JOHN NG; Dr. Émile Ng; Dr. de Los Rios; seen with daughter Tia",
+        "Tia Lan, ‹LCSW›\nName: DOE, ASA\nThanks,\nTia",
+        "told ‹dr›. ‹n/v› worse, drug name: ‹ASA›",
+        "‹HTN›, ‹MS›. ‹DM› and 90 ‹ms›. ‹QTc› long, ‹L›. knee",
+        "# Sepsis\n#Hip pain, old wrist ‹#›",
+        "bit.ly/pt-hx /home/pt/hx/a.dcm cxr.jpeg <LOC> [PATIENT-AB] **ID-NUM P.O. Box vis-a-vis",
+        "‹Hgb› 7.2 L, ‹Na› 150 H, on 2 ‹L› oxygen",
+        "‹MRI› 5/12 ‹hx› of falls, ‹DOB› 3/52",
+        "computed tomography scan (CT), heart rate ( HR )",
         "mild ‹MR›. ‹Pt› has ‹MS›. ‹CXR› clear",
         "stage IV, type II, vitamin D, hepatitis B; ‹IV› fluids",
         "he is in a van, ‹AS› severe, 2 ‹in› deep",
@@ -52,7 +61,8 @@ def test_sites(line):
         ("Multiple myeloma (MM) since spring. MM", "multiple myeloma"),
         ("a left foot ulcer (LFU), and two more LFUs", "left foot ulcers"),
         ("on methylnaltrexone (MNLT); stop MNLT", "methylnaltrexone"),
-        ("Seen by the Pain Team (PT). PT", "Pain Team"),
+        ("Seen by the pain team (PT). PT", "pain team"),
+        ("Sent to Zinc Ward (ZW). ZW", "Zinc Ward"),
         ("HR (human resources) rang. HR", "human resources"),
     ],
 )
@@ -64,6 +74,15 @@ def test_a_note_is_held_to_its_own_definitions(text, meaning):
 def test_a_definition_does_not_reach_backwards_to_other_cases_or_to_units():
     sites = sites_of("HR 80. The heart rate (HR) rose for 1 hr, over 24 HR")
     assert [(site.abbreviation, site.defined) for site in sites] == [("HR", False), ("hr", False), ("HR", False)]
+
+
+@pytest.mark.parametrize("text", ["Seen by Mary Smith (MS). Has MS", "From Michigan (MI). Prior MI"])
+def test_a_name_does_not_overrule_the_dictionary(text):
+    assert sites_of(text)[-1].contested
+
+
+def test_a_remark_in_brackets_defines_nothing():
+    assert [site.defined for site in sites_of("DM (diet managed). Has DM")] == [False, False]
 
 
 def test_a_plural_is_not_mistaken_for_another_form():

@@ -28,6 +28,10 @@ from expander.records.splice import splice
             "Patient slept approximately 3 hours, then woke",
         ),
         ("no {sob|dyspnea}. pain told to {pt|patient}. ok", "no dyspnea. pain told to patient. ok"),
+        ("45 {y.o.|year old} {M|male}, {h.o.|history of} Crohn's", "45 year old male, history of Crohn's"),
+        ("{Hx|history}. of asthma {vs|versus}. {CHF|heart failure}", "History of asthma versus heart failure"),
+        ("mild {MR|regurgitation}. {EF|ejection fraction} 55%", "mild regurgitation. Ejection fraction 55%"),
+        ("He is 45 {y.o.|year old} Takes {PO|oral}. No pain", "He is 45 year old. Takes oral. No pain"),
         ("{all|} fine", "all fine"),
     ],
 )
