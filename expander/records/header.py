@@ -1,5 +1,6 @@
 """A table, and where its header is among titles and empty rows."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,11 @@ from expander.records.lines import place
 
 HEADER_REACH = 50
 """The header is looked for in this many rows."""
-_MAX_NAME_CHARACTERS = 30
+_USUAL_NAME = re.compile(
+    r"(?:(?:id|note|text|narrative|body|content|comment|report|summary|description|document|message|snippet"
+    r"|clinical|free|raw|input|original|patient|record|row|date|type|source|abbreviation|expansion)s?[ _-]?){1,3}",
+    re.IGNORECASE,
+)
 
 Row = tuple[int, Sequence[object]]
 
@@ -66,9 +71,9 @@ def missing_columns(path: Path, required: Sequence[str], names: Iterable[object]
     message = f"{place(path)}: no column named {' or '.join(map(repr, absent))}"
     if not found:
         return InputError(f"{message}; the file is empty")
-    # With no header the first row is a note, which a message must not quote.
-    if all(len(name) <= _MAX_NAME_CHARACTERS and name.count(" ") < 2 and name[0].isalpha() for name in found):
-        return InputError(f"{message}; its columns are {', '.join(found[:20])}")
+    # With no header the first row is about a patient, so only words that we chose may be quoted from it.
+    if usual := [name for name in found if _USUAL_NAME.fullmatch(name)][:20]:
+        return InputError(f"{message}; its columns {'are' if usual == found else 'include'} {', '.join(usual)}")
     return InputError(f"{message} in its header, or it has no header")
 
 

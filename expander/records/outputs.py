@@ -25,11 +25,15 @@ def is_stream(path: Path) -> bool:
 
 
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
-    """Stop if an output is one of the inputs, under any name or link. `-` is the standard stream."""
+    """Stop if an output is an input or another output, under any name or link. `-` is the standard stream."""
     read = {_identity(path, sys.stdin): path for path in inputs if path is not None}
+    written: set[str] = set()
     for output in outputs:
         if (identity := _identity(output, sys.stdout)) is not None and identity in read:
             raise InputError(f"the output would overwrite {place(read[identity])}; write to another file")
+        if (target := os.path.realpath(output)) in written and not is_stream(output):
+            raise InputError(f"two outputs would both be written to {output}; give each its own file")
+        written.add(target)
 
 
 def _identity(path: Path, standard: IO[str]) -> tuple[int, int] | None:

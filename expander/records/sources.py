@@ -108,6 +108,11 @@ def open_source(path: Path, reading: Reading) -> Source:
         lines = chain([first], lines)
     if kind is Format.JSONL:
         return Source(kind, read_json_records(lines, path, reading.column))
+    if kind is Format.TEXT and fold_name(reading.column) != Reading.column:  # an empty pipe has no kind
+        raise InputError(
+            f"{place(path)}: read as plain text, which has no column {reading.column!r}; "
+            "for a table, name the file .csv or give expand --input-format csv (or tsv, jsonl)"
+        )
     return Source(Format.TEXT, (_line_records if reading.lines else _whole_record)(lines, path))
 
 

@@ -53,17 +53,17 @@ def _read_workbook(path: Path, required: Sequence[str]) -> Iterator[Row]:
             raise InputError(f"{path}: unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes")
         found = {}
         first_row: Sequence[object] = ()
-        for sheet in _load(file, formulas=False).worksheets:
+        for number, sheet in enumerate(_load(file, formulas=False).worksheets, 1):  # a title may name a patient
             rows = _read_sheet(sheet, file)
             opening = list(islice(rows, HEADER_REACH))
             first_row = first_row or next((cells for _, cells in opening if count_filled(cells)), ())
             if (index := find_header([cells for _, cells in opening], required)) is not None:
-                found[sheet.title] = opening[index], chain(opening[index + 1 :], rows)
+                found[number] = opening[index], chain(opening[index + 1 :], rows)
         if not found:
             raise missing_columns(path, required, first_row)
         if len(found) > 1:
             raise InputError(
-                f"{path}: sheets {' and '.join(map(repr, found))} each have a column named "
+                f"{path}: sheets {' and '.join(map(str, found))} each have a column named "
                 f"{required[0]!r}; save one sheet to a file"
             )
         [((line, header), body)] = found.values()

@@ -255,3 +255,14 @@ def test_bad_input_is_named_and_changes_no_file(expand, arguments, message):
     with pytest.raises(SystemExit, match=message):
         expand(*arguments.split())
     assert {name: Path(name).read_bytes() for name in listing()} == before
+
+
+@pytest.mark.parametrize("source", [["table.txt"], ["table.txt", "--lines"], ["table"], ["-"]])
+def test_a_table_is_not_taken_for_plain_text_when_a_column_is_named(expand, capsysbinary, source):
+    table = f"pt,note\nMS,{SHORT}\n".encode()
+    Path("table.txt").write_bytes(table)
+    Path("table").write_bytes(table)
+    with pytest.raises(SystemExit) as stop:
+        expand(*source, "--column", "note", stdin=table)
+    assert "--input-format csv" in f"{stop.value.code} {capsysbinary.readouterr().err.decode()}"
+    assert f"MS,{SHORT},{LONG}," in expand(*source, "--column", "note", "--input-format", "csv", stdin=table)

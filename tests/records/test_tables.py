@@ -96,6 +96,8 @@ def test_repeated_and_blank_names_keep_their_cells(tmp_path):
         ("a.csv", "", "the file is empty"),
         ("a.csv", "id;note\n1;secret\n", "no column named 'text'; its columns are id, note"),
         ("a.csv", "id,kind,note\n1,text,secret\n", "no column named 'text'"),
+        ("a.csv", "Jane secret,HIV positive\n", "'text' in its header, or it has no header$"),
+        ("a.csv", "secret,Note_Text,secret note\n", "its columns include Note_Text$"),
         ("a.csv", "1,secret pain today\n", "it has no header"),
         ("a.csv", "text,Text\nsecret,b\n", "more than one column"),
         ("a.csv", "id,text\n1,secret, more\n", "line 2: more cells"),
@@ -135,7 +137,7 @@ def test_a_note_saved_as_a_formula_is_not_lost(tmp_path):
 
 
 def test_two_sheets_of_notes_are_ambiguous(tmp_path):
-    with pytest.raises(InputError, match="'May' and 'June'"):
+    with pytest.raises(InputError, match="sheets 2 and 3"):
         cells(save_workbook(tmp_path / "notes.xlsx", May=ROWS, June=ROWS))
 
 
@@ -171,3 +173,10 @@ def test_workbook_text_survives_writing_and_reading(tmp_path_factory, texts):
     with path.open("wb") as file:
         write_workbook(file, ["id", "text"], enumerate(texts), scratch=path.parent, wide=["text"])
     assert [row["text"] for row in cells(path)] == texts
+
+
+def test_a_workbooks_cells_and_titles_are_not_quoted(tmp_path):
+    with pytest.raises(InputError, match=r"or it has no header$"):
+        cells(save_workbook(tmp_path / "a.xlsx", Doe=[["Jane Doe", "HIV positive"]]))
+    with pytest.raises(InputError, match="sheets 2 and 3 each"):
+        cells(save_workbook(tmp_path / "b.xlsx", Doe=[["text"], ["a"]], Roe=[["text"], ["b"]]))
