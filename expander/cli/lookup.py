@@ -22,7 +22,7 @@ def lookup(
 
     senses = load_dictionary(dictionary, encoding)
     written = abbreviation.strip()
-    entry = senses.lookup(written)
+    entry = senses.lookup(written) or senses.lookup(written.removesuffix("."))
     if entry is None:
         nearest = difflib.get_close_matches(fold(written), senses.entries, n=3, cutoff=0.75)
         hint = f"did you mean {' or '.join(nearest)}?" if nearest else "add it with --dictionary"

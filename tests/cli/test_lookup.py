@@ -31,3 +31,8 @@ def test_a_dictionary_of_your_own(tmp_path):
 def test_an_unknown_form_gets_a_suggestion():
     with pytest.raises(InputError, match=r"did you mean .*copd"):
         lookup("copdd")
+
+
+@pytest.mark.parametrize(("written", "sense"), [("approx.", "approximately"), ("pt.", "patient"), ("b.i.d.", "twice")])
+def test_a_final_dot_is_ignored(written, sense):
+    assert lookup(written).startswith(sense)

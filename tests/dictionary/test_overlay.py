@@ -28,6 +28,9 @@ def test_a_sense_or_a_whole_short_form_is_switched_off(tmp_path):
     ("row", "cause"),
     [
         ("pt,,3,yes", "the expansion is empty"),
+        ("htnn,,3,no", "there is no such short form"),
+        ("UTIs,,3,no", "this spelling is derived"),
+        ("UTIs,urinary tract infections,3,no", "this spelling is derived"),
         (",patient,3,yes", "the abbreviation is empty"),
         ("pt,patient,often,yes", "commonness is 'often'"),
         ("pt,patient,3,maybe", "enabled is 'maybe'"),
@@ -37,3 +40,30 @@ def test_a_sense_or_a_whole_short_form_is_switched_off(tmp_path):
 def test_a_bad_row_is_named(tmp_path, row, cause):
     with pytest.raises(InputError, match=f"ours.csv, line 3: {cause}"):
         overlay(tmp_path, f"abbreviation,expansion,commonness,enabled\nsob,sobbing,1,yes\n{row}\n")
+
+
+@pytest.mark.parametrize(
+    ("row", "forms"),
+    [
+        ("b.i.d.,", ["bid", "b.i.d.", "B.I.D"]),
+        ("b.i.d,twice a day", ["bid", "b.i.d."]),
+        ("approx.,", ["approx"]),
+        ("T-max,", ["Tmax", "T-max"]),
+        ("UTI,", ["UTI", "UTIs"]),
+    ],
+)
+def test_every_spelling_is_switched_off_with_any_one(tmp_path, row, forms):
+    dictionary = overlay(tmp_path, f"abbreviation,expansion,enabled\n{row},no\n")
+    assert [dictionary.lookup(form) for form in forms] == [None] * len(forms)
+
+
+def test_a_dotted_form_joins_the_listed_one(tmp_path):
+    dictionary = overlay(tmp_path, "abbreviation,expansion\nb.i.d.,brought in dead\nc.a.r.e.,care plan\n")
+    for form in ("bid", "b.i.d."):
+        assert dictionary.lookup(form).expansions == ("twice a day", "brought in dead")
+    assert dictionary.lookup("care") is None
+
+
+def test_unreviewed_proposals_change_nothing(tmp_path):
+    dictionary = overlay(tmp_path, "enabled,abbreviation,expansion\nno,zqw,?\nno,zqw,zone\nno,UTIs,?\nno,b.i.d.,?\n")
+    assert dictionary.digest == load_dictionary().digest
