@@ -1,28 +1,14 @@
 """`expander evaluate` and `expander review`."""
 
+import shlex
 import sys
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from expander.cli.options import (
-    BeamsOption,
-    ColumnOption,
-    DictionaryOption,
-    EncodingOption,
-    MethodOption,
-    MinConfidenceOption,
-    ModelOption,
-    RewriteOption,
-    RoundsOption,
-    ThresholdOption,
-)
+from expander.cli import options
 from expander.errors import InputError
-
-if TYPE_CHECKING:
-    from expander import Expander
 
 BASELINE = Path("baseline")
 GATE_FAILED = 3
@@ -84,16 +70,16 @@ def evaluate(
     save: Annotated[Path | None, _file_option("--save", "Keep this run as JSON Lines, for --against.")] = None,
     min_accuracy: Annotated[float | None, _gate_option("--min-accuracy", "if total accuracy is lower")] = None,
     max_wrong_rate: Annotated[float | None, _gate_option("--max-wrong-rate", "if the wrong rate is higher")] = None,
-    column: ColumnOption = "text",
-    encoding: EncodingOption = "utf-8",
-    model: ModelOption = None,
-    dictionary: DictionaryOption = None,
-    min_confidence: MinConfidenceOption = None,
-    method: MethodOption = None,
-    rewrite: RewriteOption = False,
-    beams: BeamsOption = None,
-    threshold: ThresholdOption = None,
-    rounds: RoundsOption = None,
+    column: options.ColumnOption = "text",
+    encoding: options.EncodingOption = "utf-8",
+    model: options.ModelOption = None,
+    dictionary: options.DictionaryOption = None,
+    min_confidence: options.MinConfidenceOption = None,
+    method: options.MethodOption = None,
+    rewrite: options.RewriteOption = False,
+    beams: options.BeamsOption = None,
+    threshold: options.ThresholdOption = None,
+    rounds: options.RoundsOption = None,
 ) -> None:
     """Score a model, or any system's predictions, against labelled notes."""
     from expander.dictionary.loading import load_dictionary
@@ -104,18 +90,9 @@ def evaluate(
     from expander.evaluation.running import run_baseline, run_model, save_run
     from expander.records.outputs import check_writable, refuse_overwriting
 
-    settings = _given(
-        model=model,
-        min_confidence=min_confidence,
-        method=method,
-        rewrite=rewrite or None,
-        beams=beams,
-        threshold=threshold,
-        rounds=rounds,
-    )
-    if predictions and settings:
-        option = next(iter(settings)).replace("_", "-")
-        raise InputError(f"--{option} has no effect with --predictions, which runs no model")
+    choice = options.ModelChoice(model, min_confidence, method, rewrite, beams, threshold, rounds)
+    if predictions and (given := options.as_arguments(**choice._asdict())):
+        raise InputError(f"{given[0]} has no effect with --predictions, which runs no model")
     outputs = [path for path in (report, save) if path]
     refuse_overwriting(outputs, [gold, predictions, against, second_labels, equivalents, dictionary])
     for path in outputs:
@@ -134,7 +111,7 @@ def evaluate(
     second = load_run(second_labels, test_set, layout, as_labels=True) if second_labels else None
     if other and other.is_labelling and not second:
         other, second = None, other
-    run = load(predictions) if predictions else run_model(_expander(dictionary, encoding, settings), test_set)
+    run = load(predictions) if predictions else run_model(choice.load(load_dictionary(dictionary, encoding)), test_set)
     evaluation = result.evaluate(test_set, run, against=other, second_labels=second)
 
     if save:
@@ -159,44 +136,36 @@ def review(
     ],
     sample: Annotated[int, typer.Option("--sample", metavar="N", min=1, help="How many notes to draw.")] = 100,
     seed: Annotated[int, typer.Option("--seed", metavar="N", help="Another seed draws another sample.")] = 0,
-    column: ColumnOption = "text",
-    encoding: EncodingOption = "utf-8",
-    model: ModelOption = None,
-    dictionary: DictionaryOption = None,
-    min_confidence: MinConfidenceOption = None,
-    method: MethodOption = None,
-    rewrite: RewriteOption = False,
-    beams: BeamsOption = None,
-    threshold: ThresholdOption = None,
-    rounds: RoundsOption = None,
+    column: options.ColumnOption = "text",
+    encoding: options.EncodingOption = "utf-8",
+    model: options.ModelOption = None,
+    dictionary: options.DictionaryOption = None,
+    min_confidence: options.MinConfidenceOption = None,
+    method: options.MethodOption = None,
+    rewrite: options.RewriteOption = False,
+    beams: options.BeamsOption = None,
+    threshold: options.ThresholdOption = None,
+    rounds: options.RoundsOption = None,
 ) -> None:
     """Export a random sample of predictions for a clinician to correct; evaluate reads it back as gold."""
+    from expander.dictionary.loading import load_dictionary
     from expander.evaluation.sampling import INSTRUCTIONS, export_review
     from expander.records.sources import Reading
 
-    settings = _given(
-        model=model,
-        min_confidence=min_confidence,
-        method=method,
-        rewrite=rewrite or None,
-        beams=beams,
-        threshold=threshold,
-        rounds=rounds,
+    choice = options.ModelChoice(model, min_confidence, method, rewrite, beams, threshold, rounds)
+    reading = Reading(column, encoding)
+    drawn = export_review(
+        notes, output, reading, lambda: choice.load(load_dictionary(dictionary, encoding)), size=sample, seed=seed
     )
-    make_expander = partial(_expander, dictionary, encoding, settings)
-    drawn = export_review(notes, output, Reading(column, encoding), make_expander, size=sample, seed=seed)
-    print(
-        f"Wrote {drawn:,} notes to {output}.\n\n{INSTRUCTIONS}\n\nThen run: expander evaluate {output}",
-        file=sys.stderr,
-    )
-
-
-def _given(**options: object) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def _expander(dictionary: Path | None, encoding: str, settings: dict[str, Any]) -> "Expander":
-    from expander import Expander
-    from expander.dictionary.loading import load_dictionary
-
-    return Expander(dictionary=load_dictionary(dictionary, encoding), **settings)
+    # The command must score the system that was reviewed, which need not be the bundled model.
+    if drawn.ran_model:
+        system = options.as_arguments(dictionary=dictionary, **choice._asdict())
+    else:
+        system = options.as_arguments(
+            predictions=notes if notes.is_file() else "ALL_THESE_NOTES_IN_ONE_FILE",
+            column=None if column == Reading.column else column,
+        )
+    if encoding != Reading.encoding and (dictionary or not drawn.ran_model):
+        system += ["--encoding", encoding]
+    command = shlex.join(["expander", "evaluate", str(output), *system])
+    print(f"Wrote {drawn.notes:,} notes to {output}.\n\n{INSTRUCTIONS}\n\nThen run: {command}", file=sys.stderr)

@@ -59,30 +59,19 @@ def expand(
     check_encoding(encoding)
     senses = load_dictionary(dictionary, encoding)
     reading = Reading(column, encoding, input_format, lines)
-    plan = plan_outputs(_inputs(files, text), output, output_format, reading, protected=[dictionary])
-
-    from expander import Expander
-
-    expander = Expander(
-        model,
-        dictionary=senses,
-        min_confidence=min_confidence,
-        method=method,
-        rewrite=rewrite,
-        beams=beams,
-        threshold=threshold,
-        rounds=rounds,
-    )
-    _run(plan, expander)
+    plan = plan_outputs(_inputs(files, text, column), output, output_format, reading, protected=[dictionary])
+    _run(plan, options.ModelChoice(model, min_confidence, method, rewrite, beams, threshold, rounds).load(senses))
 
 
-def _inputs(files: list[Path] | None, text: str | None) -> "list[Input]":
+def _inputs(files: list[Path] | None, text: str | None, column: str) -> "list[Input]":
     from expander.records.lines import STANDARD_STREAM
     from expander.records.sources import text_source
 
     if text is not None:
         if files:
             raise InputError("give files or --text, not both")
+        if column != "text":
+            raise InputError("--text is one note, and has no --column; give a table as a file")
         return [text_source(text)]
     if not files and sys.stdin.isatty():
         raise InputError('give a file of notes, - for standard input, or --text "pt c/o sob"')

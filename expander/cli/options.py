@@ -1,11 +1,15 @@
 """Options that several commands share. `None` stands for the library's default."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
 from expander.inference.settings import Method
+
+if TYPE_CHECKING:
+    from expander import Expander
+    from expander.dictionary.senses import Dictionary
 
 ModelOption = Annotated[
     str | None,
@@ -45,3 +49,33 @@ EncodingOption = Annotated[
 ColumnOption = Annotated[
     str, typer.Option("--column", metavar="NAME", help="The column or JSON field that holds the note.")
 ]
+
+
+class ModelChoice(NamedTuple):
+    """The options that choose a model and how it runs, under `Expander`'s names for them."""
+
+    model: str | None
+    min_confidence: float | None
+    method: Method | None
+    rewrite: bool
+    beams: int | None
+    threshold: float | None
+    rounds: int | None
+
+    def load(self, dictionary: "Dictionary") -> "Expander":
+        from expander import Expander
+
+        return Expander(dictionary=dictionary, **self._asdict())
+
+
+def as_arguments(**options: object) -> list[str]:
+    """The options that were given, as they are typed.
+
+    >>> as_arguments(model=None, min_confidence=0, rewrite=True, lines=False)
+    ['--min-confidence', '0', '--rewrite']
+    """
+    arguments = []
+    for name, value in options.items():
+        if value is not None and value is not False:
+            arguments += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+    return arguments

@@ -10,7 +10,7 @@ from msgspec import Struct
 from expander.evaluation.judging import Judgement, Outcome, judge
 from expander.evaluation.metrics import fraction
 from expander.evaluation.records import GoldNote
-from expander.records.note import LEAVE, Expansion, Note
+from expander.records.note import Expansion, Note
 
 FLOORS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
 BIN_EDGES = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0)
@@ -58,8 +58,9 @@ def assess_confidence(
     made: list[tuple[float, bool, bool]] = []
     notes: list[tuple[float, bool, bool]] = []
     for gold_note, note, judgements in zip(gold, predicted, judged, strict=True):
+        left: list[float] = []
         if note.uncertain:
-            note = _without_floor(note, run_floor)
+            note, left = _without_floor(note, run_floor)
             judgements = judge(gold_note, note)
         here = [
             (each.confidence, each.outcome is Outcome.RIGHT, each.outcome is not Outcome.SPURIOUS)
@@ -67,7 +68,7 @@ def assess_confidence(
             if each.confidence is not None
         ]
         made += here
-        lowest = -1.0 if note.uncertain else min((span.confidence or 0 for span in note.expansions), default=1)
+        lowest = -1.0 if note.uncertain else min([1, *left, *(span.confidence or 0 for span in note.expansions)])
         notes.append((lowest, not all(row[1] for row in here), any(each.is_error for each in judgements)))
     if not made:
         return None
@@ -77,16 +78,21 @@ def assess_confidence(
     return Confidence(_curve(made, notes, labels), calibration, error / len(made))
 
 
-def _without_floor(note: Note, run_floor: float) -> Note:
-    """Write each uncertain site's likeliest reading, where low confidence is all that held it back."""
-    spans, held = list(note.expansions), []
+def _without_floor(note: Note, run_floor: float) -> tuple[Note, list[float]]:
+    """Take each uncertain site's likeliest reading, where low confidence is all that held it back.
+
+    "Leave it" is never listed, and has what the candidates leave over. The list is its confidence where it wins.
+    """
+    spans, held, left = list(note.expansions), [], []
     for site in note.uncertain:
-        best = next((candidate for candidate in site.candidates if candidate.expansion != LEAVE), None)
-        if best is None or best.confidence >= run_floor:
+        leave = 1 - sum(candidate.confidence for candidate in site.candidates)
+        if not site.candidates or (best := site.candidates[0]).confidence >= run_floor:
             held.append(site)
+        elif leave > best.confidence:
+            left.append(leave)
         else:
             spans.append(Expansion(site.start, site.end, site.abbreviation, best.expansion, best.confidence))
-    return Note(note.text, tuple(sorted(spans, key=lambda span: span.start)), tuple(held))
+    return Note(note.text, tuple(sorted(spans, key=lambda span: span.start)), tuple(held)), left
 
 
 def _curve(

@@ -58,13 +58,13 @@ def _match(path: Path, records: Sequence[Record], gold: Gold) -> list[Record]:
     matched = [_claim(by_id, note.id, path, note) for note in gold.notes]
     for note_id, record in by_id.items():
         if note_id not in known and not gold.from_review:
-            raise InputError(f"{record.place}: the id {note_id[:60]!r} is not in {gold.name}")
+            raise InputError(f"{record.place}: this note's id is not in {gold.name}")
     return matched
 
 
 def _claim(records: Mapping[str, Record], key: str, path: Path, note: GoldNote) -> Record:
     if key not in records:
-        raise InputError(f"{path} has no note that matches {note.place} (id {note.id[:60]!r})")
+        raise InputError(f"{path} has no note that matches {note.place}")
     return records[key]
 
 
@@ -80,6 +80,8 @@ def _by_id(records: Sequence[Record]) -> dict[str, Record]:
 
 
 def _match_by_order(path: Path, records: Sequence[Record], gold: Gold) -> list[Record]:
+    if all(each.spans is None and not (each.expanded_text or "").strip() for each in records[len(gold.notes) :]):
+        records = records[: len(gold.notes)]  # blank lines after the last note
     if len(records) != len(gold.notes):
         shorter = min(len(records), len(gold.notes))
         first_unmatched = (records if len(records) > shorter else gold.notes)[shorter].place

@@ -1,9 +1,9 @@
 """Reading labels or predictions from a file of any supported kind."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, dropwhile, islice
+from itertools import islice, tee
 from pathlib import Path
 
 from expander.errors import InputError
@@ -65,28 +65,32 @@ def _data_set_records(folder: Path, split: str | None) -> Iterator[Record]:
 def _line_records(path: Path, prefer: Origin, layout: Layout) -> Iterator[Record]:
     """JSON Lines, CASI and marked-up text differ in their first line."""
     stripped = ((number, line.removeprefix(BYTE_ORDER_MARK)) for number, line in read_lines(path, layout.encoding))
-    rest = dropwhile(lambda numbered: not numbered[1].strip(), stripped)
-    first = next(rest, (1, ""))
-    lines = chain([first], rest)
-    if format_of(path) is Format.JSONL or first[1].replace(" ", "").startswith('{"'):
+    lines, ahead = tee(stripped)
+    first = next((line for _, line in ahead if line.strip()), "")
+    del ahead  # or it would keep every line in memory
+    if format_of(path) is Format.JSONL or first.replace(" ", "").startswith('{"'):
         for number, fields in parse_json_lines(lines, path, dict[str, object]):
             named = {fold_name(name): value for name, value in fields.items()}
             yield parse_fields(f"{path}, line {number}", named, prefer, fold_name(layout.column))
-    elif casi.ROW.match(first[1]):
+    elif casi.ROW.match(first):
         yield from casi.read_casi(path, lines)
     else:
-        notes = [(number, note) for number, line in lines if (note := parse_marked_line(line))]
-        is_marked = any(note.expansions for _, note in notes)
+        yield from _text_records(path, list(lines), prefer)
+
+
+def _text_records(path: Path, lines: Sequence[tuple[int, str]], prefer: Origin) -> Iterator[Record]:
+    notes = [(number, note) for number, line in lines if (note := parse_marked_line(line))]
+    if any(note.expansions for _, note in notes):
         for number, note in notes:
-            place = f"{path}, line {number}"
-            if is_marked:
-                if _OPEN_LABEL.search(note.text):
-                    raise InputError(f"{place}: a label is not closed; write {{short|expansion}}")
-                yield Record(place, text=note.text, spans=note.expansions)
-            elif prefer is Origin.SYSTEM:
-                yield Record(place, expanded_text=note.text, origin=Origin.SYSTEM)
-            else:
-                raise InputError(f"{path}: not JSON Lines, CASI rows or text with {{short|expansion}} labels")
+            if _OPEN_LABEL.search(note.text):
+                raise InputError(f"{path}, line {number}: a label is not closed; write {{short|expansion}}")
+            yield Record(f"{path}, line {number}", text=note.text, spans=note.expansions)
+    elif prefer is Origin.SYSTEM:
+        for number, line in lines:  # a system writes no comments, and may write nothing for a note
+            written = line.rstrip("\r\n").replace(r"\n", "\n")
+            yield Record(f"{path}, line {number}", expanded_text=written, origin=Origin.SYSTEM)
+    elif notes:
+        raise InputError(f"{path}: not JSON Lines, CASI rows or text with {{short|expansion}} labels")
 
 
 def _table_records(path: Path, prefer: Origin, layout: Layout) -> Iterator[Record]:

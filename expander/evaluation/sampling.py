@@ -2,12 +2,12 @@
 
 import heapq
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from expander.errors import InputError
-from expander.evaluation.formats.fields import parse_cells, parse_fields
+from expander.evaluation.formats.fields import has_spans_in_words, parse_cells, parse_fields
 from expander.evaluation.formats.review import COLUMNS, review_rows
 from expander.evaluation.gold import resolve_notes
 from expander.evaluation.reading import as_written
@@ -16,6 +16,7 @@ from expander.records.cells import as_text
 from expander.records.delimited import defuse, format_rows
 from expander.records.formats import Format, format_of
 from expander.records.header import Dialect, fold_name
+from expander.records.note import Note
 from expander.records.outputs import atomic_output, check_writable, refuse_overwriting
 from expander.records.sources import Reading, list_files, open_source
 
@@ -30,6 +31,12 @@ INSTRUCTIONS = """For the reviewer:
 _DELIMITERS = {Format.CSV: ",", Format.TSV: "\t"}
 
 
+class Sample(NamedTuple):
+    notes: int
+    ran_model: bool
+    """If not, the predictions came with the notes."""
+
+
 def export_review(
     notes: Path,
     output: Path,
@@ -38,8 +45,8 @@ def export_review(
     *,
     size: int,
     seed: int,
-) -> int:
-    """Write the table and return its number of notes. A model runs only if they have no predictions."""
+) -> Sample:
+    """Write the table. A model runs only if the notes have no predictions, or have them only in words."""
     kind = format_of(output)
     if kind is not Format.XLSX and kind not in _DELIMITERS:
         raise InputError(f"{output}: a review table is .xlsx, .csv or .tsv")
@@ -57,16 +64,30 @@ def export_review(
     ids = [row.get("id", "").strip() for row in drawn.values()]
     if not all(ids) or len(set(ids)) < len(ids):  # a patient's id, say, does not tell notes apart
         ids = list(map(str, drawn))
-    texts = [row["text"] for row in drawn.values()]
-    if all("expansions" in row or "expanded_text" in row for row in drawn.values()):
+    ran_model = any(
+        has_spans_in_words(row) or row.keys().isdisjoint(("expansions", "expanded_text")) for row in drawn.values()
+    )
+    if ran_model:
+        predicted = list(_expand(notes, drawn, make_expander()))
+    else:
         placed = ((f"{notes}, note {number}", row) for number, row in drawn.items())
         records = [parse_fields(place, parse_cells(place, row), Origin.SYSTEM) for place, row in placed]
-        predicted = resolve_notes(records, texts)
-    else:
-        predicted = list(make_expander().expand_many(texts))
+        predicted = resolve_notes(records, [row["text"] for row in drawn.values()])
     sources = (row.get("source", "") for row in drawn.values())
     _write(output, (row for each in zip(ids, sources, predicted, strict=True) for row in review_rows(*each)))
-    return len(drawn)
+    return Sample(len(drawn), ran_model)
+
+
+def _expand(notes: Path, drawn: Mapping[int, dict[str, str]], expander: "Expander") -> Iterator[Note]:
+    """Nothing else places a workbook's uncertain sites. The result must be the one that the workbook shows."""
+    results = expander.expand_many(row["text"] for row in drawn.values())
+    for (number, row), result in zip(drawn.items(), results, strict=True):
+        if row.get("expanded_text", result.expanded_text) != result.expanded_text:
+            raise InputError(
+                f"{notes}, note {number}: expanded again to find its sites, this note reads differently; "
+                "give review the options that expand had, or expand to jsonl, csv or parquet"
+            )
+        yield result
 
 
 def _rows(file: Path, reading: Reading) -> Iterator[dict[str, str]]:

@@ -154,7 +154,7 @@ def _error_list(title: str, errors: Sequence[SiteError]) -> Iterator[str]:
         if error.confidence is not None:
             did += f" {error.confidence:.2f}"
         if error.flagged:
-            readings = (f"{each.expansion or 'leave'} {each.confidence:.2f}" for each in error.candidates[:3])
+            readings = (f"{each.expansion} {each.confidence:.2f}" for each in error.candidates[:3])
             did = f"uncertain ({', '.join(readings)})"
         expected = error.expected or "leave"
         yield _printable(

@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -56,6 +57,7 @@ def test_the_exit_status_gates_a_release(run, options, status, said):
     [
         ("--predictions good.txt --report gold.txt", "would overwrite gold.txt"),
         ("--predictions good.txt --min-confidence 0.9", "--min-confidence has no effect"),
+        ("--predictions good.txt --report same --save docs/../same", "two outputs"),
         ("--report nowhere/report.html", "no folder"),
     ],
 )
@@ -88,3 +90,29 @@ def test_whatever_expand_writes_can_be_scored_and_reviewed(run, tmp_path, name):
     run(f"review {name} -o review.csv")
     for gold in ("gold.jsonl", "review.csv", name):
         assert "1 right, 0 wrong, 0 missed, 0 spurious" in run(f"evaluate {gold} --predictions {name}").stdout
+
+
+def test_a_workbook_is_reviewed_with_its_uncertain_sites(run, tmp_path):
+    (tmp_path / "note.txt").write_text("cp, MSO4 4 mg, QXT")
+    run("expand note.txt -o out.xlsx")
+    run("review out.xlsx -o review.csv")
+    rows = csv.DictReader((tmp_path / "review.csv").read_text(encoding="utf-8-sig").splitlines())
+    assert {"MSO4", "QXT"} <= {row["abbreviation"] for row in rows if row["expansion"] == "?"}
+    (tmp_path / "ours.csv").write_text("abbreviation,expansion\nQXT,quick exit\n")
+    with pytest.raises(InputError, match=r"note 1: .*options that expand had"):
+        run("review out.xlsx -o other.csv --dictionary ours.csv")
+
+
+def test_review_names_the_command_that_scores_the_same_system(run, tmp_path):
+    (tmp_path / "other.csv").write_text("note,expanded_text\ndenies cp,denies cerebral palsy\n")
+    command = run("review other.csv --column note -o a.csv").stderr.split("Then run: expander ")[1]
+    assert command == "evaluate a.csv --predictions other.csv --column note\n"
+    assert "1 right, 0 wrong" in run(command).stdout
+    said = run("review good.txt -o b.csv --min-confidence 0").stderr
+    assert said.endswith("expander evaluate b.csv --min-confidence 0.0\n")
+
+
+def test_every_line_of_a_text_of_predictions_is_a_note(run, tmp_path):
+    (tmp_path / "gold.txt").write_text("{cp|chest pain}\n{#|?} 1 {cp|chest pain}\nno {cp|chest pain}\n")
+    (tmp_path / "out.txt").write_text("\n# 1 chest pain\nno chest pain\n\n")
+    assert "2 right, 0 wrong, 1 missed" in run("evaluate gold.txt --predictions out.txt").stdout

@@ -161,9 +161,9 @@ WELL = {"id": "b", "expansions": []}
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([WELL], r"has no note that matches .*gold.jsonl, line 1 \(id 'a'\)"),
+        ([WELL], r"has no note that matches .*gold.jsonl, line 1$"),
         ([WELL, WELL], "line 2: the same id as .*line 1"),
-        ([WELL, WELL | {"id": "a"}, WELL | {"id": "c"}], "line 3: the id 'c' is not in gold.jsonl"),
+        ([WELL, WELL | {"id": "a"}, WELL | {"id": "c"}], "line 3: this note's id is not in gold.jsonl"),
         ([{"expansions": []}], "has 1 notes and gold.jsonl has 2.*gold.jsonl, line 2"),
         ([WELL, {"expansions": []}], "line 2: some notes of this file have an id"),
         ([WELL, GOLD[0]], "line 2: some notes of this file have predictions"),

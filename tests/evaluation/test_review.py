@@ -111,3 +111,31 @@ def test_a_seeded_sample_is_scored_against_the_whole_run(tmp_path, ids):
     gold = load_gold(tmp_path / "a.csv")
     result = evaluate(gold, load_run(run, gold))
     assert (result.counts["notes"], result.total_accuracy) == (5, 1)
+
+
+def corrected(predictions, cell, correction):
+    table = predictions.with_name("review.xlsx")
+    review(predictions, table)
+    workbook = openpyxl.load_workbook(table)
+    workbook.active[cell] = correction
+    workbook.save(table)
+    return table
+
+
+@pytest.mark.parametrize(
+    ("correction", "label"),
+    [
+        *((word, (1, "patient", False)) for word in ("ok", "Yes", "Correct.", "right", "✔️")),
+        *((word, (1, "", False)) for word in ("leave it", '"Leave"', "not shorthand")),
+        *((word, (1, "", True)) for word in ("?", "??", "not sure")),
+        ("right=right", (1, "right", False)),
+    ],
+)
+def test_a_remark_is_not_taken_for_a_meaning(predictions, correction, label):
+    assert labels(corrected(predictions, "E3", correction))[0] == label
+
+
+@pytest.mark.parametrize(("row", "correction"), [(3, "wrong"), (3, "No"), (3, "-"), (4, "ok")])
+def test_a_remark_that_gives_no_meaning_is_named(predictions, row, correction):
+    with pytest.raises(InputError, match=f"line {row}: the correction does not say"):
+        load_gold(corrected(predictions, f"E{row}", correction))

@@ -118,3 +118,13 @@ def test_coverage_and_calibration_reach_under_the_floor_of_the_run():
     assert confidence.expected_calibration_error == pytest.approx((0 + 0.75 + 0.4) / 3)
     notes[0] = replace(notes[0], expansions=parse_markup(RIGHT).expansions)
     assert evaluate(gold, Run("run", notes)).confidence is None
+
+
+def test_a_site_that_was_likeliest_to_be_left_is_left_under_the_floor():
+    notes = [
+        Note("cp", (Expansion(0, 2, "cp", "chest pain", 0.95),)),
+        Note("cp", (), (Uncertain(0, 2, "cp", (Candidate("cerebral palsy", 0.35),)),)),
+    ]
+    at = {point.floor: point for point in evaluate(gold_of(LABEL, LABEL), Run("run", notes)).confidence.curve}
+    assert (at[0].coverage, at[0].wrong_rate) == (1 / 2, 0)
+    assert (at[0.6].unflagged_notes, at[0.6].unflagged_with_error, at[0.7].unflagged_notes) == (1, 1 / 2, 1 / 2)

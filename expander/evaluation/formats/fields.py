@@ -45,11 +45,15 @@ class _Fields(Struct, frozen=True, gc=False):
     signature: object = None
 
 
+def has_spans_in_words(cells: Mapping[str, str]) -> bool:
+    """Whether this is a row of a workbook from `expand`, which describes its sites and gives no offsets."""
+    return "expanded_text" in cells and any(cells.get(name, "").strip()[:1] not in ("", "[") for name in _OUTPUTS)
+
+
 def parse_cells(place: str, cells: Mapping[str, str]) -> dict[str, object]:
     """A table's row as fields. Its lists of spans are JSON."""
     fields: dict[str, object] = dict(cells)
-    if "expanded_text" in cells and any(cells.get(name, "").strip()[:1] not in ("", "[") for name in _OUTPUTS):
-        # In a workbook, `expand` describes its spans in words. The aligner finds them again.
+    if has_spans_in_words(cells):  # the aligner finds the expansions again
         fields = {name: cell for name, cell in cells.items() if name not in _OUTPUTS}
     for name in ("labels", *_OUTPUTS):
         if name in fields:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from expander.errors import InputError
+from expander.evaluation.formats.corrections import read_correction
 from expander.evaluation.occurrences import free_occurrences, take
 from expander.evaluation.records import Origin, Record
 from expander.records.markup import UNSURE, parse_label
@@ -49,7 +50,7 @@ def review_rows(note_id: str, source: str, note: Note) -> Iterator[list[object]]
             confidence = None if site.confidence is None else round(site.confidence, 2)
             answer = {"expansion": site.expansion, "confidence": confidence}
         else:
-            readings = "; ".join(candidate.expansion or LEAVE_WORD for candidate in site.candidates)
+            readings = "; ".join(candidate.expansion for candidate in site.candidates)
             answer = {"expansion": UNSURE, "candidates": readings}
         yield row(text=context, abbreviation=site.abbreviation, start=site.start, **answer)
 
@@ -80,17 +81,21 @@ def _labels(text: str, rows: list[tuple[str, Cells]]) -> Iterator[Expansion]:
     # The reviewer's own rows have no offset, and get what the exported rows leave free.
     for place, row in sorted(rows, key=lambda placed: not placed[1].get("start", "").strip()):
         abbreviation = row["abbreviation"].strip()
-        answer = row["correction"].strip() or row["expansion"].strip()
+        expansion, correction = row["expansion"].strip(), row["correction"].strip()
         if start := row.get("start", "").strip():
             starts = [_exported_start(place, text, abbreviation, start, taken)]
-        elif answer:
+        elif expansion or correction:
             starts = _added_starts(place, text, abbreviation, row.get("occurrence", "").strip(), taken)
         else:
             raise InputError(f'{place}: write what the abbreviation means in the column "correction"')
+        if correction:
+            answer = read_correction(place, abbreviation, expansion, correction)
+        else:  # some reviewers write over the expansion
+            answer = LEAVE if expansion.lower() == LEAVE_WORD else expansion
         for position in starts:
             end = position + len(abbreviation)
             take(taken, position, end)
-            yield parse_label(position, text[position:end], LEAVE if answer.lower() == LEAVE_WORD else answer)
+            yield parse_label(position, text[position:end], answer)
 
 
 def _exported_start(place: str, text: str, abbreviation: str, cell: str, taken: bytearray) -> int:
