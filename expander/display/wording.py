@@ -1,6 +1,6 @@
 """Confidences and candidates in words."""
 
-from expander.records.note import LEAVE, ExpandedNote, Uncertain
+from expander.records.note import ExpandedNote, Uncertain
 
 
 def percent(confidence: float | None) -> str:
@@ -18,10 +18,7 @@ def percent(confidence: float | None) -> str:
 
 def list_readings(site: Uncertain) -> list[tuple[str, str]]:
     """Each candidate's wording and confidence."""
-    return [
-        ("not shorthand here" if each.expansion == LEAVE else each.expansion, percent(each.confidence))
-        for each in site.candidates
-    ]
+    return [(each.expansion, percent(each.confidence)) for each in site.candidates]
 
 
 def describe_readings(site: Uncertain) -> str:

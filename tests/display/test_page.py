@@ -1,5 +1,5 @@
 from expander.display.page import render_page
-from expander.records.note import LEAVE, Candidate, Expansion, Note, Uncertain
+from expander.records.note import Candidate, Expansion, Note, Uncertain
 from expander.records.splice import splice
 
 MARKUP = '</div><script>document.title = "run"</script><img src="x.png"> & "quoted"'
@@ -7,7 +7,7 @@ NOTE = splice(
     Note(
         "\n  400mg for ms\n" + MARKUP,
         (Expansion(6, 8, "mg", "milligrams", 0.874),),
-        (Uncertain(13, 15, "ms", (Candidate("<b>mitral</b> stenosis", 0.5), Candidate(LEAVE, 0.3))),),
+        (Uncertain(13, 15, "ms", (Candidate("<b>mitral</b> stenosis", 0.5), Candidate("morphine", 0.3))),),
     )
 )
 
@@ -25,7 +25,7 @@ def test_reading_the_page_by_keyboard_mouse_and_on_paper(page):
     assert shown.inner_text() == NOTE.expanded_text
     assert page.locator("h2").inner_text() == MARKUP
     assert page.locator("script, img").count() == 0
-    assert page.locator("dd").inner_text() == "<b>mitral</b> stenosis (50%) or not shorthand here (30%)"
+    assert page.locator("dd").inner_text() == "<b>mitral</b> stenosis (50%) or morphine (30%)"
     assert tip.count() == 0
 
     page.keyboard.press("Tab")
