@@ -5,6 +5,7 @@ from collections.abc import Generator, Sequence
 from typing import NamedTuple
 
 from expander.inference.batching import Prefix
+from expander.inference.decoding import Plan
 from expander.t5.vocabulary import END, PAD
 
 _MOST_GUESSES = 7
@@ -23,6 +24,11 @@ class Hypothesis(NamedTuple):
     """How far it has come in the draft. This and `streak` are hints for guessing, with no effect on the result."""
     streak: int
     """How many of its last tokens were copies. Guesses made in the middle of an expansion would be wasted."""
+
+
+def plan_for(beams: int, longest: int) -> Plan:
+    """Room for every beam at full length, or they would push each other out of the cache."""
+    return Plan(cache_size=8 * math.ceil(beams * longest / 8) + 32, narrow=8, wide=32, best=beams + 1)
 
 
 def beam_search(

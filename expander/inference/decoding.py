@@ -14,14 +14,11 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from jax import Array
 
-from expander.inference.batching import ROW_SEARCHES, Batch, Prefix, Query, Search, pack
+from expander.inference.batching import Batch, Prefix, Query, Search, pack
 from expander.inference.concurrency import map_in_threads
 from expander.inference.runtime import Runtime
 from expander.t5.network import Targets
 
-WIDE_STEP = ROW_SEARCHES
-_NARROW_STEP = 8
-_WORTH_A_WIDE_STEP = 16
 _LONE_ROW_STEP = 16
 
 
@@ -29,7 +26,10 @@ class Plan(NamedTuple):
     """What one kind of search needs of the decoder."""
 
     cache_size: int
-    """Slots a row: a multiple of 8, and at least WIDE_STEP more than the longest prefix."""
+    """Slots a row: a multiple of 8, and at least one step more than the longest prefix."""
+    narrow: int
+    wide: int
+    """Tokens a row in one step. Only these two widths are compiled."""
     best: int = 0
     """How many of the likeliest next tokens a search is sent. With 0 it is sent the decoder's state."""
 
@@ -130,8 +130,8 @@ def _run_batch(runtime: Runtime, plan: Plan, batch: Batch) -> None:
     memory, cache = runtime.encode(*_inputs(batch), plan.cache_size)
     pools = [_Pool(row, plan.cache_size) for row in batch.rows + [[]] * (batch.height - len(batch.rows))]
     while any(backlogs := [pool.backlog() for pool in pools]):
-        wide = sum(backlogs) > batch.height * _WORTH_A_WIDE_STEP
-        width = _LONE_ROW_STEP if batch.height == 1 else WIDE_STEP if wide else _NARROW_STEP
+        wide = sum(backlogs) > batch.height * plan.wide // 2
+        width = _LONE_ROW_STEP if batch.height == 1 else plan.wide if wide else plan.narrow
         lanes, slots = zip(*(pool.take(width) for pool in pools), strict=True)
         targets = _targets(lanes, width, plan.cache_size)
         arrays, cache = runtime.decode(targets, np.array(slots, np.int32), memory, cache, plan.best)

@@ -16,6 +16,13 @@ from expander.inference.verdicts import Verdict
 from expander.inference.windows import cut_windows
 from expander.records.note import LEAVE, Candidate
 
+# Tokens that a site is sure to see on each side. Most are settled by their neighbours, so only the doubtful
+# ones are shown more. A form with one sense is asked about only in case it is a name.
+_GLANCE = 4
+_FIRST_LOOK = 12
+_SECOND_LOOK = 32
+_SITE_TOKENS = 4
+
 
 class MarkedFormat:
     def __init__(self, runtime: Runtime, marker: Marker, dictionary: Dictionary, settings: Settings) -> None:
@@ -30,14 +37,21 @@ class MarkedFormat:
         refine(drafts, self.runtime, PLAN, self.settings.rounds)
         return [draft.verdicts() for draft in drafts]
 
-    def tree(self, site: Site) -> Fork | tuple[str, ...]:
-        # The model would leave any form that it has never seen, so a user's own is taken at its word.
-        known = site.entry.also_a_word or not all(sense.from_user for sense in site.entry.senses)
-        may_leave = known and not site.defined and not site.contested
-        return self._tree((*site.entry.expansions, LEAVE) if may_leave else site.entry.expansions)
+    def tree(self, text: str, site: Site) -> Fork | tuple[str, ...]:
+        return self._tree((*site.entry.expansions, LEAVE) if _may_leave(text, site) else site.entry.expansions)
 
     def _build_tree(self, expansions: tuple[str, ...]) -> Fork | tuple[str, ...]:
         return sense_tree([(expansion, self.marker.plain(expansion)) for expansion in expansions])
+
+
+def _may_leave(text: str, site: Site) -> bool:
+    """Whether "leave it" is a candidate. Almost any form can be someone's name or initials."""
+    if site.defined or site.contested:
+        return False
+    if site.entry.also_a_word:
+        return True
+    # Not so in "45yom". And the model would leave a user's own form, only for never having seen it.
+    return not (text[site.start - 1 : site.start].isdigit() or all(sense.from_user for sense in site.entry.senses))
 
 
 class _Draft:
@@ -50,14 +64,15 @@ class _Draft:
         self.sites = [site for site in self.all_sites if site.entry is not UNLISTED]
         self.candidates: list[Sequence[Candidate]] = [()] * len(self.sites)
         self.written: list[str | None] = [None] * len(self.sites)
+        self.first_round, self.saw_everything = True, False
         self.open = []
         for index, site in enumerate(self.sites):
-            tree = marked.tree(site)
+            tree = marked.tree(text, site)
             if isinstance(tree, Fork):
                 self.open.append(index)
             else:
                 self.candidates[index] = [Candidate(expansion, 1 / len(tree)) for expansion in tree]
-                self.written[index] = tree[0] if site.defined else None
+                self.written[index] = tree[0] if len(tree) == 1 else None
 
     def queries(self) -> Iterator[Query]:
         if not self.open:
@@ -67,7 +82,12 @@ class _Draft:
         unwritten = (index for index, written in enumerate(self.written) if not written)
         place_of = dict(zip(unwritten, marked.marks, strict=True))
         places = [place_of[index] for index in self.open]
-        for window in cut_windows(places, len(marked.tokens)):
+        needs = []
+        for index, place in zip(self.open, places, strict=True):
+            reach = self._reach(self.sites[index])
+            needs.append((max(0, place - reach), min(len(marked.tokens), place + _SITE_TOKENS + reach)))
+        self.saw_everything = all(need == (0, len(marked.tokens)) for need in needs)
+        for window in cut_windows(needs):
             tokens = marker.number(marked.tokens[window.start : window.end])
             yield Query(tokens, [self._search(self.open[n], tokens[places[n] - window.start]) for n in window.owned])
 
@@ -84,14 +104,20 @@ class _Draft:
             elif settings.method is Method.ITERATIVE:
                 doubtful.append(index)
         self.open = doubtful
-        return changed and bool(doubtful)
+        wider, self.first_round = self.first_round and not self.saw_everything, False
+        return bool(doubtful) and (changed or wider)
 
     def verdicts(self) -> Iterator[Verdict]:
         candidates = iter(self.candidates)
         return ((site, () if site.entry is UNLISTED else next(candidates)) for site in self.all_sites)
 
+    def _reach(self, site: Site) -> int:
+        if not self.first_round:
+            return _SECOND_LOOK
+        return _FIRST_LOOK if site.entry.also_a_word or len(site.entry.senses) > 1 else _GLANCE
+
     def _search(self, index: int, sentinel: int) -> Search:
-        tree = self.format.tree(self.sites[index])
+        tree = self.format.tree(self.text, self.sites[index])
         assert isinstance(tree, Fork)
         beams, embedding = self.format.settings.beams, self.format.runtime.output_embedding
         self.candidates[index] = yield from search_senses(tree, sentinel, beams, embedding)

@@ -13,8 +13,7 @@ from expander.dictionary.senses import Dictionary
 from expander.dictionary.sites import UNLISTED, Site, closed_spans, find_sites, scan
 from expander.dictionary.words import is_short_word
 from expander.inference.batching import ROW_TOKENS, Query, Search
-from expander.inference.beam_search import Hypothesis, beam_search
-from expander.inference.decoding import WIDE_STEP, Plan
+from expander.inference.beam_search import Hypothesis, beam_search, plan_for
 from expander.inference.loop import refine
 from expander.inference.marking import Marker
 from expander.inference.runtime import Runtime
@@ -51,8 +50,7 @@ class RewriteFormat:
     def judge(self, texts: Sequence[str]) -> list[Iterator[Verdict]]:
         by_note = [list(self._passages(text)) for text in texts]
         passages = [passage for note in by_note for passage in note]
-        plan = Plan(cache_size=self.settings.beams * _LONGEST_OUTPUT + WIDE_STEP, best=self.settings.beams + 1)
-        refine(passages, self.runtime, plan, self.settings.rounds)
+        refine(passages, self.runtime, plan_for(self.settings.beams, _LONGEST_OUTPUT), self.settings.rounds)
         originals = [passage.text for passage in passages for _ in passage.versions]
         rewrites = [version.text for passage in passages for version in passage.versions]
         pairs = iter(extract_pairs_many(originals, rewrites, self.dictionary.expansions))

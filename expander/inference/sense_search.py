@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from expander.inference.batching import Prefix
-from expander.inference.decoding import WIDE_STEP, Plan
+from expander.inference.decoding import Plan
 from expander.inference.verdicts import pool_inflections
 from expander.records.note import Candidate
 
-PLAN = Plan(cache_size=64)
-_DEEPEST = PLAN.cache_size - WIDE_STEP - 1
+PLAN = Plan(cache_size=64, narrow=4, wide=16)
+_DEEPEST = PLAN.cache_size - PLAN.wide - 1
 _NEGLIGIBLE = 0.01
 
 

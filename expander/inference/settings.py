@@ -19,11 +19,11 @@ class Method(StrEnum):
 
 @dataclass(frozen=True)
 class Settings:
-    min_confidence: float = 0.7
+    min_confidence: float = 0.8
     method: Method = Method.ELICITIVE
     rewrite: bool = False
     beams: int = 4
-    threshold: float = -0.1
+    threshold: float = -0.22
     """The log-likelihood that elicitive inference asks of an output before feeding it back in."""
     rounds: int = 2
 

@@ -5,28 +5,28 @@ from typing import NamedTuple
 
 from expander.inference.batching import ROW_SEARCHES, ROW_TOKENS
 
-CONTEXT = 24
-"""Tokens that a site is sure to see on each side, where the note has them."""
-
 
 class Window(NamedTuple):
     start: int
     end: int
     owned: range
-    """Which of the places this window answers for. Others may stand in its margins."""
+    """Which of the needs this window meets. Other sites may stand in its margins."""
 
 
-def cut_windows(places: Sequence[int], length: int) -> Iterator[Window]:
-    """Windows over `length` tokens such that each of the ascending `places` is owned by exactly one."""
+def cut_windows(needs: Sequence[tuple[int, int]]) -> Iterator[Window]:
+    """Each need, the stretch of tokens that one site must see, lies whole in the one window that owns it.
+
+    Text that no site needs is never read.
+    """
     first = 0
-    while first < len(places):
-        start = max(0, places[first] - CONTEXT)
-        last = first
-        while (
-            last + 1 < min(len(places), first + ROW_SEARCHES)
-            and places[last + 1] - places[last] <= 2 * CONTEXT
-            and min(length, places[last + 1] + CONTEXT) - start < ROW_TOKENS
-        ):
-            last += 1
-        yield Window(start, min(length, places[last] + CONTEXT), range(first, last + 1))
-        first = last + 1
+    while first < len(needs):
+        start, end = needs[first]
+        following = first + 1
+        while following < min(len(needs), first + ROW_SEARCHES) and needs[following][0] <= end:
+            wider = min(start, needs[following][0]), max(end, needs[following][1])
+            if wider[1] - wider[0] >= ROW_TOKENS:
+                break
+            start, end = wider
+            following += 1
+        yield Window(start, end, range(first, following))
+        first = following

@@ -4,18 +4,18 @@ from hypothesis import strategies as st
 from expander.inference.batching import ROW_TOKENS, Query, pack
 from expander.inference.groups import group_notes
 from expander.inference.verdicts import pool_inflections
-from expander.inference.windows import CONTEXT, cut_windows
+from expander.inference.windows import cut_windows
 from expander.records.note import Candidate
 
 
-@given(st.sets(st.integers(0, 999)).map(sorted))
-def test_each_place_is_owned_once_with_context_on_both_sides(places):
-    windows = list(cut_windows(places, 1000))
-    assert [index for window in windows for index in window.owned] == list(range(len(places)))
+@given(st.dictionaries(st.integers(0, 999), st.sampled_from([4, 12, 32])))
+def test_each_need_lies_whole_in_the_one_window_that_owns_it(reaches):
+    needs = [(max(0, place - reach), place + reach) for place, reach in sorted(reaches.items())]
+    windows = list(cut_windows(needs))
+    assert [index for window in windows for index in window.owned] == list(range(len(needs)))
     for window in windows:
         assert window.end - window.start < ROW_TOKENS
-        assert window.start <= max(0, places[window.owned[0]] - CONTEXT)
-        assert window.end >= min(1000, places[window.owned[-1]] + CONTEXT)
+        assert all(window.start <= needs[index][0] and needs[index][1] <= window.end for index in window.owned)
 
 
 @given(st.lists(st.integers(1, ROW_TOKENS), max_size=80))
