@@ -11,7 +11,7 @@ from alignment import Pair, extract_pairs_many
 from expander.dictionary.loading import bundled_dictionary
 from expander.dictionary.senses import Dictionary
 from expander.dictionary.sites import UNLISTED, Site, closed_spans, find_sites, scan
-from expander.dictionary.words import is_short_word
+from expander.dictionary.words import is_short_word, is_word
 from expander.inference.batching import ROW_TOKENS, Query, Search
 from expander.inference.beam_search import Hypothesis, beam_search, plan_for
 from expander.inference.loop import refine
@@ -92,7 +92,10 @@ class RewriteFormat:
             if (site.defined or site.contested) and claim(site.start, site.end):
                 expansions = site.entry.expansions
                 verdicts.append((site, [Candidate(expansion, 1 / len(expansions)) for expansion in expansions]))
+        in_site = {place for site in sites for place in range(site.start, site.end)}
         for pair, confidence in pairs:
+            if pair.start not in in_site and not _may_be_shorthand(text, pair):
+                continue
             if (expansion := self._spelling(pair)) and claim(pair.start, pair.end):
                 site = Site(pair.start, pair.end, pair.abbreviation, UNLISTED)
                 verdicts.append((site, [Candidate(expansion, confidence)]))
@@ -100,13 +103,21 @@ class RewriteFormat:
         return iter(sorted(verdicts, key=lambda verdict: verdict[0].start))
 
     def _spelling(self, pair: Pair) -> str | None:
-        """The model writes lower case, so a known sense takes the dictionary's. None if it is switched off."""
+        """The model writes lower case, so a known sense takes the dictionary's. None if switched off or cut short."""
         own, bundled = (d.lookup(pair.abbreviation) or UNLISTED for d in (self.dictionary, bundled_dictionary()))
         for expansion in own.expansions:
             if expansion.lower() == pair.expansion:
                 return expansion
+        if any(expansion.lower().startswith(f"{pair.expansion} ") for expansion in own.expansions):
+            return None
         switched_off = pair.expansion in map(str.lower, bundled.expansions) or (bundled.senses and not own.senses)
         return None if switched_off else pair.expansion
+
+
+def _may_be_shorthand(text: str, pair: Pair) -> bool:
+    """A model may know forms that the dictionary lacks, but a word, or a piece of one, is not among them."""
+    inside_word = text[pair.start - 1 : pair.start].isalpha() or text[pair.end : pair.end + 1].isalpha()
+    return not inside_word and not is_word(pair.abbreviation)
 
 
 class _Passage:

@@ -23,7 +23,7 @@ class Settings:
     method: Method = Method.ELICITIVE
     rewrite: bool = False
     beams: int = 4
-    threshold: float = -0.22
+    threshold: float = -0.22  # ln 0.8: what would otherwise stay uncertain is asked again
     """The log-likelihood that elicitive inference asks of an output before feeding it back in."""
     rounds: int = 2
 
@@ -44,7 +44,7 @@ class Settings:
         )
 
 
-_REWRITE_DEFAULTS = Settings(rewrite=True, beams=2, threshold=-2.0, rounds=4)
+_REWRITE_DEFAULTS = Settings(min_confidence=0.5, rewrite=True, beams=2, threshold=-2.0, rounds=4)
 
 
 def choose_settings(*, rewrite: bool, method: str | None, **numbers: Any) -> Settings:

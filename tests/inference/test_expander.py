@@ -77,6 +77,11 @@ def test_a_rewrite_keeps_what_the_vocabulary_lacks_and_what_is_protected(rewrite
     assert rewriter.expand(text).expanded_text == expected
 
 
+def test_a_rewrite_does_not_expand_words_or_their_pieces():
+    text = "He is unkempt. Bloods: taken"
+    assert Expander(rewrite=True, min_confidence=0).expand(text).expanded_text == text
+
+
 @pytest.mark.parametrize("which", ["expander", "rewriter"])
 def test_every_site_of_a_long_note_is_reached(request, which):
     text = " ".join(
