@@ -1,12 +1,15 @@
 """What every benchmark measures with and reports in."""
 
-import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,17 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 
 def run_command(name: str, *arguments: object) -> tuple[float, float]:
-    """Seconds and peak megabytes of one of this environment's commands, start-up included."""
+    """Seconds and peak megabytes of one of this environment's commands, start-up and workers included."""
     command = [str(Path(sys.executable).with_name(name)), *map(str, arguments)]
-    began = time.perf_counter()
+    began, peak = time.perf_counter(), 0
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
+    # Sampled, since the system's own high-water mark would start at the size of this process.
+    with ThreadPoolExecutor(1) as pool:
+        ended = pool.submit(process.wait)
+        while wait([ended], timeout=0.2).not_done:
+            with suppress(psutil.Error):
+                top = psutil.Process(process.pid)
+                peak = max(peak, sum(each.memory_info().rss for each in (top, *top.children(recursive=True))))
+    if ended.result():
+        raise subprocess.CalledProcessError(ended.result(), command)
+    return time.perf_counter() - began, peak / 2**20

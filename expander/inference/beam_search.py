@@ -28,7 +28,7 @@ class Hypothesis(NamedTuple):
 
 def plan_for(beams: int, longest: int) -> Plan:
     """Room for every beam at full length, or they would push each other out of the cache."""
-    return Plan(cache_size=8 * math.ceil(beams * longest / 8) + 32, narrow=8, wide=32, best=beams + 1)
+    return Plan(cache_size=8 * math.ceil(beams * longest / 8) + 16, narrow=4, wide=12, best=beams + 1)
 
 
 def beam_search(

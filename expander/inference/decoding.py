@@ -130,7 +130,7 @@ def _run_batch(runtime: Runtime, plan: Plan, batch: Batch) -> None:
     memory, cache = runtime.encode(*_inputs(batch), plan.cache_size)
     pools = [_Pool(row, plan.cache_size) for row in batch.rows + [[]] * (batch.height - len(batch.rows))]
     while any(backlogs := [pool.backlog() for pool in pools]):
-        wide = sum(backlogs) > batch.height * plan.wide // 2
+        wide = sum(backlogs) > batch.height * plan.narrow * 2
         width = _LONE_ROW_STEP if batch.height == 1 else plan.wide if wide else plan.narrow
         lanes, slots = zip(*(pool.take(width) for pool in pools), strict=True)
         targets = _targets(lanes, width, plan.cache_size)

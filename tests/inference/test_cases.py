@@ -10,7 +10,7 @@ from expander.records.markup import parse_marked_line
 LINES = Path(__file__).with_name("cases.txt").read_text(encoding="utf-8").splitlines()
 
 
-@pytest.mark.parametrize("line", filter(parse_marked_line, LINES))
+@pytest.mark.parametrize("line", [line for line in LINES if parse_marked_line(line)])
 def test_exactly_the_marked_forms_are_expanded(expander, line):
     case = parse_marked_line(line)
     result = expander.expand(case.text)
