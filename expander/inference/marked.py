@@ -38,6 +38,8 @@ class MarkedFormat:
         return [draft.verdicts() for draft in drafts]
 
     def tree(self, text: str, site: Site) -> Fork | tuple[str, ...]:
+        if site.defined or site.contested:  # the model would only repeat what the letters say
+            return site.entry.expansions
         return self._tree((*site.entry.expansions, LEAVE) if _may_leave(text, site) else site.entry.expansions)
 
     def _build_tree(self, expansions: tuple[str, ...]) -> Fork | tuple[str, ...]:
@@ -46,8 +48,6 @@ class MarkedFormat:
 
 def _may_leave(text: str, site: Site) -> bool:
     """Whether "leave it" is a candidate. Almost any form can be someone's name or initials."""
-    if site.defined or site.contested:
-        return False
     if site.entry.also_a_word:
         return True
     # Not so in "45yom". And the model would leave a user's own form, only for never having seen it.
@@ -97,7 +97,7 @@ class _Draft:
         doubtful, changed = [], False
         for index in self.open:
             best = self.candidates[index][0]
-            if best.confidence < needed or self.sites[index].contested:
+            if best.confidence < needed:
                 doubtful.append(index)
             elif best.expansion != LEAVE:
                 self.written[index], changed = best.expansion, True

@@ -39,7 +39,7 @@ def conclude(text: str, verdicts: Iterable[Verdict], min_confidence: float) -> E
             listed = tuple(
                 Candidate(candidate.expansion, round(candidate.confidence, 4))
                 for candidate in candidates
-                if candidate.expansion != LEAVE and (candidate.confidence >= _WORTH_LISTING or site.contested)
+                if candidate.expansion != LEAVE and candidate.confidence >= _WORTH_LISTING
             )
             uncertain.append(Uncertain(*where, listed))
         elif candidates[0].expansion != LEAVE:
