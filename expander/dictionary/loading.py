@@ -16,6 +16,7 @@ from expander.records.tables import read_rows
 BUNDLED = Path(__file__).with_name("dictionary.tsv")
 MAX_ABBREVIATION_CHARACTERS = 40
 MAX_EXPANSION_CHARACTERS = 200
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # as East Asian keyboards type Latin letters
 _FLAGS = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
 
 
@@ -91,6 +92,7 @@ def read_senses(path: Path, encoding: str = "utf-8") -> tuple[list[Sense], list[
     for line, row in read_rows(path, required=("abbreviation", "expansion"), encoding=encoding):
         try:
             abbreviation, expansion = (" ".join(row[name].split()) for name in ("abbreviation", "expansion"))
+            abbreviation = abbreviation.translate(_FULL_WIDTH)
             if not abbreviation:
                 raise InputError("the abbreviation is empty")
             if abbreviation.endswith(".") and abbreviation.count(".") == 1:  # "approx." is found as "approx"

@@ -60,7 +60,7 @@ _LABELS = [
     r"|chloride|calcium|glucose|creatinine|albumin|ha?emoglobin|platelets):?[ \t]{1,20}\d{1,4}(?:\.\d{1,3})?"
     r"(?:[ \t]{1,20}\w{1,5}/\w{1,3})?[ \t]{0,20}\(?(?P<flag>[HL]{1,2})\b(?!/)",
     rf"\d{{1,2}}(?:st|nd|rd|th)?[ /-]?{_MONTH}\b|{_MONTH}\.?[ /-]?(?:\d\d?|\d{{4}})\b{_NOT_A_DOSE}",
-    r"(?i:p\.? ?o\.? box|vis-[aà]-vis)\b",
+    r"(?i:p\.? ?o\.? box|ms contin|vis-[aà]-vis)\b",
 ]
 _PROTECTED = re.compile(
     rf"(?=[\[_*{{@<&/])(?:{'|'.join(_PLACEHOLDERS)})|\b(?=\w)(?:{'|'.join(_NAMES + _SIGNATURES + _LABELS)})",

@@ -16,6 +16,10 @@ def test_a_sense_joins_the_bundled_ones(tmp_path):
     assert dictionary.digest != load_dictionary().digest
 
 
+def test_full_width_letters_are_read_as_plain_ones(tmp_path):
+    assert overlay(tmp_path, "abbreviation,expansion\nｚｑ,zone Q\n").lookup("zq").expansions == ("zone Q",)
+
+
 def test_a_sense_or_a_whole_short_form_is_switched_off(tmp_path):
     dictionary = overlay(tmp_path, "abbreviation,expansion,enabled\npt,Patient,no\nHTN,,no\nms,,no\nms,main stem,\n")
     assert "patient" not in dictionary.lookup("pt").expansions

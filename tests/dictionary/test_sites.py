@@ -36,7 +36,7 @@ def sites_of(text):
         "told ‹dr›. ‹n/v› worse, drug name: ‹ASA›",
         "‹HTN›, ‹MS›. ‹DM› and 90 ‹ms›. ‹QTc› long, ‹L›. knee",
         "# Sepsis\n#Hip pain, old wrist ‹#›",
-        "bit.ly/pt-hx /home/pt/hx/a.dcm cxr.jpeg <LOC> [PATIENT-AB] **ID-NUM P.O. Box vis-a-vis",
+        "bit.ly/pt-hx /home/pt/hx/a.dcm cxr.jpeg <LOC> [PATIENT-AB] **ID-NUM P.O. Box MS Contin vis-a-vis",
         "‹Hgb› 7.2 L, ‹Na› 150 H, on 2 ‹L› oxygen",
         "‹MRI› 5/12 ‹hx› of falls, ‹DOB› 3/52",
         "computed tomography scan (CT), heart rate ( HR )",
