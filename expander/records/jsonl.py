@@ -7,17 +7,13 @@ from typing import TypeVar
 import msgspec
 
 from expander.errors import InputError
-from expander.records.lines import BYTE_ORDER_MARK, place, read_lines
+from expander.records.lines import BYTE_ORDER_MARK, place
 
 Shape = TypeVar("Shape")
 
 
-def read_json_lines(path: Path, shape: type[Shape], encoding: str = "utf-8") -> Iterator[tuple[int, Shape]]:
-    """Each line's number and its object as a `shape`: a struct, or `dict`. Blank lines are skipped."""
-    return parse_json_lines(read_lines(path, encoding), path, shape)
-
-
 def parse_json_lines(lines: Iterable[tuple[int, str]], path: Path, shape: type[Shape]) -> Iterator[tuple[int, Shape]]:
+    """Each line's number and its object as a `shape`: a struct, or `dict`. Blank lines are skipped."""
     decoder = msgspec.json.Decoder(shape)
     for number, line in lines:
         line = line.removeprefix(BYTE_ORDER_MARK)  # on any line, since files get concatenated

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from expander.errors import InputError
-from expander.records.jsonl import read_json_lines
-from expander.records.lines import decode_lines
+from expander.records.jsonl import parse_json_lines
+from expander.records.lines import decode_lines, read_lines
 from expander.records.note import MAX_NOTE_CHARACTERS, Note
 from expander.records.sources import read_texts
 
@@ -15,7 +15,7 @@ from expander.records.sources import read_texts
 def test_json_lines_skip_blank_lines_and_keep_their_numbers(tmp_path):
     path = tmp_path / "notes.jsonl.gz"
     path.write_bytes(gzip.compress('\ufeff{"text": "a\u2028b"}\r\n\r\n{"text": "c"}'.encode()))
-    assert list(read_json_lines(path, Note)) == [(1, Note("a\u2028b")), (3, Note("c"))]
+    assert list(parse_json_lines(read_lines(path, "utf-8"), path, Note)) == [(1, Note("a\u2028b")), (3, Note("c"))]
 
 
 @pytest.mark.parametrize(
