@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from expander.dictionary.senses import Dictionary
 from expander.errors import InputError
+from expander.records.note import LEAVE, Expansion, Note
 from expander.substitution.long_forms import LongForms
 from expander.substitution.pairs import MANIFEST_NAME, TRAIN, VALIDATION, Credit, Manifest, Pair, write_pairs
 from expander.substitution.snippets import cut_snippets, write_out_definitions
@@ -31,7 +32,7 @@ def make_pairs(notes: Iterable[str], dictionary: Dictionary, folder: Path) -> Ma
     options = Substitution(rate=0.8, sense_rates=_sense_rates(long_forms, list(snippets)))
     pairs: dict[str, list[Pair]] = {TRAIN: [], VALIDATION: []}
     for snippet, split in snippets.items():
-        note = substitute(snippet, long_forms, rng, options)
+        note = _doubt_clipped_words(substitute(snippet, long_forms, rng, options), dictionary)
         if any(not span.optional for span in note.expansions):
             pairs[split].append(Pair(snippet, note, _SOURCE))
     if not pairs[TRAIN]:
@@ -41,6 +42,17 @@ def make_pairs(notes: Iterable[str], dictionary: Dictionary, folder: Path) -> Ma
     manifest = replace(parts[0], shards=tuple(shard for part in parts for shard in part.shards), credits=(credit,))
     (folder / MANIFEST_NAME).write_bytes(manifest.encode())
     return manifest
+
+
+def _doubt_clipped_words(note: Note, dictionary: Dictionary) -> Note:
+    """In prose "inject" is plainly a word. In notes it may be "injection", so it must not teach "leave it"."""
+
+    def may_be_clipped(span: Expansion) -> bool:
+        entry = dictionary.lookup(span.abbreviation) if span.expansion == LEAVE else None
+        return entry is not None and any(each.startswith(span.abbreviation.lower()) for each in entry.expansions)
+
+    spans = (replace(span, optional=True) if may_be_clipped(span) else span for span in note.expansions)
+    return Note(note.text, tuple(spans))
 
 
 def _sample(notes: Iterable[str], dictionary: Dictionary, rng: Random) -> dict[str, str]:
