@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from expander.dictionary.loading import load_dictionary
 from expander.dictionary.senses import Dictionary
 from expander.errors import InputError
@@ -27,7 +25,7 @@ class Expander:
     patient referred to physical therapy for low back pain
 
     The options are those of `expander expand`, and None is the default for the format. `float32` turns off the
-    bfloat16 matrix products that are otherwise used on hardware where they are faster.
+    int8 or bfloat16 products that are otherwise used on hardware where they are faster.
     """
 
     def __init__(
@@ -71,7 +69,7 @@ class Expander:
         """Everything that decides the result."""
         return (
             f"model:{Path(self.model.name).name}@{self.model.digest}|dictionary:{self.dictionary.digest}"
-            f"|{self.settings}|products:{np.dtype(self._runtime.dtype)}"
+            f"|{self.settings}|products:{self._runtime.products}"
         )
 
     def expand(self, text: str) -> ExpandedNote:

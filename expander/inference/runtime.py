@@ -23,13 +23,16 @@ class Runtime:
     def __init__(self, model: Model, *, float32: bool = False) -> None:
         _keep_compiled_programs()
         on_cpu = jax.default_backend() == "cpu"
-        self.dtype = jnp.float32 if float32 or (on_cpu and not _cpu_has_bfloat16()) else jnp.bfloat16
+        # Without instructions of their own, both are slower than float32.
+        self.dtype = jnp.float32 if float32 or (on_cpu and not _cpu_has("avx512_bf16|amx_bf16")) else jnp.bfloat16
+        integers = on_cpu and not float32 and model.is_int8 and _cpu_has("avx512_vnni")
+        self.products = "int8" if integers else str(np.dtype(self.dtype))
         self.batch_rows = 8 if on_cpu else 128
         self.threads = min(8, usable_cores())
-        self._network = build_network(model.config, model.weights, self.dtype)
+        self._network = build_network(model.config, model.weights, self.dtype, integers=integers)
         # Flattening a module takes longer than a decoder step, so it is done once.
         self._weights, structure = jax.tree.flatten(self._network)
-        self._program = structure, Pass(self.dtype)
+        self._program = structure, Pass(self.dtype, exact_sums=self.products != "float32")
 
     def encode(self, tokens: np.ndarray, segments: np.ndarray, cache_size: int) -> tuple[Memory, Cache]:
         encoded: tuple[Memory, Cache] = _encode(self._program, cache_size, self._weights, tokens, segments)
@@ -83,7 +86,6 @@ def _keep_compiled_programs() -> None:
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
-def _cpu_has_bfloat16() -> bool:
-    """Without these instructions bfloat16 is emulated, and slower than float32."""
+def _cpu_has(flags: str) -> bool:
     listing = Path("/proc/cpuinfo")
-    return listing.exists() and re.search(r"\b(?:avx512_bf16|amx_bf16)\b", listing.read_text()) is not None
+    return listing.exists() and re.search(rf"\b(?:{flags})\b", listing.read_text()) is not None

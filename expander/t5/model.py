@@ -44,6 +44,10 @@ class Model:
     vocabulary: Vocabulary
     formats: tuple[Format, ...]
 
+    @property
+    def is_int8(self) -> bool:
+        return any(array.dtype == "int8" for array in self.weights.values())
+
     @cached_property
     def digest(self) -> str:
         """A short hash of the weights, for signatures."""

@@ -21,6 +21,7 @@ from expander.t5.config import T5Config
 from expander.t5.products import product
 
 _HIDDEN = -1e9
+_WEIGHT_LEVELS = 1 << 16  # float32 holds a sum of 256 such weights exactly
 Initializer = Callable[[tuple[int, ...], float], Array]
 """Gives a parameter of some shape, where fresh values would have some standard deviation."""
 
@@ -58,6 +59,11 @@ class Pass(NamedTuple):
 
     dtype: DTypeLike = jnp.float32
     dropout: Callable[[Array], Array] = lambda x: x
+    exact_sums: bool = False
+    """Round attention weights to whole numbers, whose sum does not depend on where in its row a text lies.
+
+    Narrow operands would magnify a difference in the last bit into one of confidence. It has no gradient.
+    """
 
 
 class Linear(nnx.Module):
@@ -65,7 +71,7 @@ class Linear(nnx.Module):
         self.kernel = nnx.Param(init((inputs, outputs), gain * inputs**-0.5))
 
     def __call__(self, x: Array, run: Pass) -> Array:
-        return product(x, self.kernel[...], run.dtype)
+        return product(x, self.kernel.get_value(), run.dtype)
 
 
 class Norm(nnx.Module):
@@ -95,6 +101,8 @@ class Attention(nnx.Module):
         scores = jnp.einsum("bhqk,bhtk->bhqt", self._split(self.q(x, run)), source.keys) + bias
         # A softmax, but divided after the mixing, where there are fewer numbers.
         weights = jnp.exp(scores - jax.lax.stop_gradient(scores.max(-1, keepdims=True)))
+        if run.exact_sums:
+            weights = jnp.round(weights * _WEIGHT_LEVELS)
         mixed = jnp.einsum("bhqt,bhtk->bhqk", run.dropout(weights), source.values) / weights.sum(-1, keepdims=True)
         return run.dropout(self.o(mixed.swapaxes(1, 2).reshape(*x.shape[:2], -1), run))
 

@@ -11,10 +11,16 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import DTypeLike
 
+from expander.t5.integers import IntegerMatrix, integer_product
 
-def product(x: Array, matrix: Array, dtype: DTypeLike, axis: int = 0) -> Array:
+
+def product(x: Array, matrix: Array | IntegerMatrix, dtype: DTypeLike, axis: int = 0) -> Array:
     """Sum over the last axis of `x` and `axis` of `matrix`."""
-    flat: Array = _flat_product(x.reshape(-1, x.shape[-1]), matrix, dtype, axis)
+    rows = x.reshape(-1, x.shape[-1])
+    if isinstance(matrix, IntegerMatrix):
+        flat = integer_product(rows, matrix)
+    else:
+        flat = _flat_product(rows, matrix, dtype, axis)
     return flat.reshape(*x.shape[:-1], -1)
 
 

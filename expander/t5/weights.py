@@ -12,6 +12,7 @@ from jax.typing import DTypeLike
 
 from expander.errors import InputError
 from expander.t5.config import T5Config
+from expander.t5.integers import integer_matrix
 from expander.t5.network import T5
 
 Weights = dict[str, np.ndarray]
@@ -25,12 +26,18 @@ _SUBLAYERS = {
 }
 
 
-def build_network(config: T5Config, weights: Mapping[str, np.ndarray], dtype: DTypeLike = jnp.float32) -> T5:
-    """A network with these weights, its large matrices held as `dtype`."""
+def build_network(
+    config: T5Config, weights: Mapping[str, np.ndarray], dtype: DTypeLike = jnp.float32, *, integers: bool = False
+) -> T5:
+    """A network with these weights, its large matrices held as `dtype`. With `integers`, int8 layers stay so."""
     network = _outline(config)
     for name, parameter, transposed in _parameters(network):
-        matrix_dtype = dtype if _is_large(name, parameter.ndim) else jnp.float32
-        parameter.set_value(_unpack(weights[name], weights.get(f"{name}_scale"), transposed, matrix_dtype))
+        stored, scale = weights[name], weights.get(f"{name}_scale")
+        if integers and transposed and stored.dtype == np.int8:
+            parameter.set_value(integer_matrix(stored, scale))
+        else:
+            matrix_dtype = dtype if _is_large(name, parameter.ndim) else jnp.float32
+            parameter.set_value(_unpack(stored, scale, transposed, matrix_dtype))
     return network
 
 
