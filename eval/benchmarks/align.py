@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from alignment import Pair, Tokens, align_tokens, extract_pairs, extract_pairs_many, tokenize
 from eval.benchmarks.timing import Inputs, Timing, best_seconds, run_command
+from expander.dictionary.commonest import commonest_senses
 from expander.dictionary.loading import bundled_dictionary
-from expander.dictionary.sites import find_sites
 from expander.records.markup import parse_markup
 from expander.records.note import Expansion, Note
 from expander.records.sources import read_texts
@@ -54,12 +54,7 @@ def run(inputs: Inputs) -> Iterator[Timing]:
 
 
 def _write_out(text: str) -> str:
-    spans = tuple(
-        Expansion(site.start, site.end, site.abbreviation, site.entry.expansions[0])
-        for site in find_sites(text, bundled_dictionary())
-        if site.entry.expansions and not site.entry.also_a_word
-    )
-    return splice(Note(text, spans)).expanded_text
+    return splice(commonest_senses(text, bundled_dictionary())).expanded_text
 
 
 def _join(texts: Sequence[str], size: int) -> list[str]:

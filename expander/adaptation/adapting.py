@@ -16,6 +16,7 @@ Notes = Callable[[], Iterable[str]]
 TABLE_NAME = "short_forms.csv"
 _MOST_FORMS = 1000
 _MOST_STEPS = 300
+_SURE = 0.9
 _PAIRS_A_STEP = 40  # a step holds about twice as many, so few notes are seen about twice
 
 
@@ -34,22 +35,25 @@ def fine_tune(
 ) -> None:
     """Fine-tune `model`, or the bundled one, and write the result into `output`."""
     # Listing short forms needs neither JAX nor the `train` extra.
+    from expander import Expander
     from expander.t5.model import Format, load_model
     from expander.training.run import train
 
     _prepare(output)
-    formats = load_model(model).formats
+    parent = load_model(model)
+    formats = parent.formats
     data = output / RUN_FOLDER / "pairs"
-    pairs = make_pairs(notes(), load_dictionary(dictionary), data).size(TRAIN)
+    reader = Expander(model, dictionary=dictionary, rewrite=Format.MARKED not in formats, min_confidence=_SURE)
+    pairs = make_pairs(notes(), reader, data).size(TRAIN)
     steps = steps or min(_MOST_STEPS, 1 + pairs // _PAIRS_A_STEP)
     rewrite_share = 1.0 if Format.MARKED not in formats else 0.03 if Format.REWRITE in formats else 0.0
     recipe = recipes.Recipe(
-        model=recipes.Start(model or recipes.BUNDLED),
+        model=recipes.Start(model or recipes.BUNDLED, int8=parent.is_int8),
         data=recipes.Data(str(dictionary or ""), favoured_senses=str(dictionary or "")),
         # The notes have the right style as they are.
         augmentation=recipes.Augmentation(thin=0.2, telegraphic=0.1, capitals=0.03, lower_case=0.1, invent=0.2),
         batches=recipes.Batches(rows=32, target_tokens=32, rewrite_share=rewrite_share),
-        loss=recipes.Loss(tails=0.25),
+        loss=recipes.Loss(abstention=0.3, tails=0.25),
         optimizer=recipes.Optimizer(steps=steps, learning_rate=5e-4, warmup_steps=10),
         progress=recipes.Progress(checkpoint_every=50, validate_every=100, validation_batches=4),
         card=recipes.Card(private=True),

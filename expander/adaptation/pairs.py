@@ -4,18 +4,23 @@ import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from random import Random
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from expander.dictionary.senses import Dictionary
 from expander.errors import InputError
-from expander.records.note import LEAVE, Expansion, Note
+from expander.records.note import LEAVE, ExpandedNote, Expansion, Note
+from expander.substitution.labelling import leave_other_sites
 from expander.substitution.long_forms import LongForms
 from expander.substitution.pairs import MANIFEST_NAME, TRAIN, VALIDATION, Credit, Manifest, Pair, write_pairs
 from expander.substitution.snippets import cut_snippets, write_out_definitions
-from expander.substitution.substitute import Substitution, substitute
+from expander.substitution.substitute import Substitution, shorten
 
-MOST_SNIPPETS = 100_000
+if TYPE_CHECKING:
+    from expander import Expander
+
+MOST_SNIPPETS = 25_000
 _LONGEST_SNIPPET = 2000  # a note with no sentence ends is one snippet
 _HELD_OUT_ONE_IN = 20
 _SOURCE = "Private notes"
@@ -24,15 +29,17 @@ _SHARE_OF_SNIPPETS = (0.001, 0.003, 0.01, 0.04, 0.15)
 _AT_LEAST = (2, 5, 10, 20, 40)
 
 
-def make_pairs(notes: Iterable[str], dictionary: Dictionary, folder: Path) -> Manifest:
-    """Shorten the long forms that the notes spell out. Their own shorthand stays, as context."""
-    rng = Random(0)
+def make_pairs(notes: Iterable[str], expander: "Expander", folder: Path) -> Manifest:
+    """Shorten the long forms that the notes spell out. `expander` labels their own shorthand."""
+    rng, dictionary = Random(0), expander.dictionary
     snippets = _sample(notes, dictionary, rng)
     long_forms = LongForms(dictionary)
     options = Substitution(rate=0.8, sense_rates=_sense_rates(long_forms, list(snippets)))
     pairs: dict[str, list[Pair]] = {TRAIN: [], VALIDATION: []}
-    for snippet, split in snippets.items():
-        note = _doubt_clipped_words(substitute(snippet, long_forms, rng, options), dictionary)
+    shortened = [shorten(snippet, long_forms, rng, options) for snippet in snippets]
+    readings = expander.expand_many(note.text for note in shortened)
+    for (snippet, split), short, read in zip(snippets.items(), shortened, readings, strict=True):
+        note = _with_own_shorthand(short, read, dictionary)
         if any(not span.optional for span in note.expansions):
             pairs[split].append(Pair(snippet, note, _SOURCE))
     if not pairs[TRAIN]:
@@ -44,15 +51,19 @@ def make_pairs(notes: Iterable[str], dictionary: Dictionary, folder: Path) -> Ma
     return manifest
 
 
-def _doubt_clipped_words(note: Note, dictionary: Dictionary) -> Note:
-    """In prose "inject" is plainly a word. In notes it may be "injection", so it must not teach "leave it"."""
+def _with_own_shorthand(shortened: Note, read: ExpandedNote, dictionary: Dictionary) -> Note:
+    """Label the sites that were in the notes already as the model reads them, wherever it is sure.
 
-    def may_be_clipped(span: Expansion) -> bool:
-        entry = dictionary.lookup(span.abbreviation) if span.expansion == LEAVE else None
-        return entry is not None and any(each.startswith(span.abbreviation.lower()) for each in entry.expansions)
-
-    spans = (replace(span, optional=True) if may_be_clipped(span) else span for span in note.expansions)
-    return Note(note.text, tuple(spans))
+    Writers abbreviate other senses than they spell out, so without these it would unlearn what it had right.
+    """
+    unsure = (Expansion(site.start, site.end, site.abbreviation, LEAVE, optional=True) for site in read.uncertain)
+    sure = (Expansion(span.start, span.end, span.abbreviation, span.expansion) for span in read.expansions)
+    own = [
+        span
+        for span in (*sure, *unsure)
+        if not any(span.start < made.end and made.start < span.end for made in shortened.expansions)
+    ]
+    return leave_other_sites(Note(shortened.text, (*shortened.expansions, *own)), dictionary)
 
 
 def _sample(notes: Iterable[str], dictionary: Dictionary, rng: Random) -> dict[str, str]:

@@ -39,9 +39,9 @@ _NAMES = [
     rf"(?:Mr|Mrs|Ms|Mx)\.|(?:Miss|Doctor|Professor|Nurse|dr|DR|mr|St\.?){_GAP}{_INITIALS}{_NAME}",
     # With no case to go by, "MR." and "ms." are titles only where a person is to be expected.
     rf"(?:(?i:mrs|prof)\b\.?|(?i:dr)\.|DR(?= [A-Z]{{2,30}}{_LINE_END})"
-    rf"|(?:^|(?<=BY |TO )|(?<=PER |SAW )|(?<=WITH ))M[RS]\.(?= [A-Z]{{2}})"
+    rf"|(?:^|(?<=BY |TO )|(?<=PER |SAW )|(?<=WITH ))M[RS]\.(?= (?:[A-Z]{{2}}|[_\[]))"
     rf"|(?:^|(?<=by |to )|(?<=per |saw )|(?<=with ))m[rs]\.(?= [a-z]{{2}}))"
-    rf"{_MAYBE_GAP}(?:[A-Za-z]\.{_MAYBE_GAP}){{0,3}}[A-Za-z]{_WHOLE}",
+    rf"{_MAYBE_GAP}(?:[A-Za-z]\.{_MAYBE_GAP}){{0,3}}(?:[A-Za-z]{_WHOLE}|(?=[_\[]))",
     rf"(?:{_INITIALS}{_NAME}{_GAP}|[A-Z]\.{_MAYBE_GAP}){{1,2}}{_NAME}(?=,?{_GAP}{_CREDENTIAL})",
 ]
 _SIGNATURES = [
@@ -60,6 +60,7 @@ _LABELS = [
     r"|chloride|calcium|glucose|creatinine|albumin|ha?emoglobin|platelets):?[ \t]{1,20}\d{1,4}(?:\.\d{1,3})?"
     r"(?:[ \t]{1,20}\w{1,5}/\w{1,3})?[ \t]{0,20}\(?(?P<flag>[HL]{1,2})\b(?!/)",
     rf"\d{{1,2}}(?:st|nd|rd|th)?[ /-]?{_MONTH}\b|{_MONTH}\.?[ /-]?(?:\d\d?|\d{{4}})\b{_NOT_A_DOSE}",
+    r"(?i:(?:mm|dd)[/.-](?:mm|dd)[/.-]yy(?:yy)?|yyyy[/.-]mm[/.-]dd)\b",
     r"(?i:p\.? ?o\.? box|ms contin|vis-[aà]-vis)\b",
 ]
 _PROTECTED = re.compile(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from expander.dictionary.senses import Dictionary, Entry
-from expander.dictionary.words import looks_like_shorthand
+from expander.dictionary.words import is_short_word, is_word, looks_like_shorthand
 
 _LETTER = r"[A-Za-zµμ]"
 _JOINING = r"[\w\u0300-\u036f\u00ad\u200b-\u200d\u2060]"  # combining accents and invisible marks are part of a word
@@ -20,6 +20,9 @@ _TAKES_A_VALUE = re.compile(
     r"|egfr|bun|cr|na|mg|pod|dol|wk|max|approx|bac|etoh|dx|fx|po|[btq]id)\d"
     r"|t-?(?:3[4-9]|4[0-2]|9\d|10\d)(?!\d)|p(?:[4-9]\d|1\d\d)(?![\d.]\d|\d)|k\d\.\d|g\d\d?p\d|(?<=g\d)p\d)"
 )
+# No English word ends or starts like this, so a space was lost: "HOMEDX", "painprn", "DXNECK", "c/opain".
+_FORM_AFTER_WORD = re.compile(r"(?i:([a-z]{3,})(?:[dfhst]x|prn))")
+_WORD_AFTER_FORM = re.compile(r"(?i:(?:[dfh]x|(?<=\bc/)o|(?<=\bs/)p|(?<=\bd/)t)([a-z]{4,}))")
 _NUMBER_GOES_ON = re.compile(r"[./:,-]\d")
 _LONGEST_FORM = 14  # atoms
 
@@ -72,6 +75,10 @@ def _cuts_in_word(run: str, word: re.Match[str], dictionary: Dictionary) -> list
         return [word.end() - 2] if owner and not owner.also_a_word else []
     if not _PLAIN.fullmatch(word[0]) or _NUMBER_ENDING.fullmatch(word[0]):
         return []
+    if (joined := _FORM_AFTER_WORD.fullmatch(run, *word.span())) and is_word(joined[1]):
+        return [joined.end(1)]
+    if (joined := _WORD_AFTER_FORM.fullmatch(run, *word.span())) and is_short_word(joined[1]):
+        return [] if is_short_word(word[0]) else [joined.start(1)]
     cuts = [atom.start() for atom in _ATOM.finditer(run, *word.span())]
     for letters in _LETTERS_THEN_NUMBER.finditer(run, *word.span()):
         if _TAKES_A_VALUE.match(run, letters.start()):

@@ -46,7 +46,8 @@ def in_capitals_passage(text: str, start: int, end: int, *, also_a_word: bool) -
     before = _LETTERS.findall(text, max(0, start - _REACH), start)[-_NEIGHBOURS:]
     after = _LETTERS.findall(text, end, end + _REACH)[:_NEIGHBOURS]
     around = before + after
-    if 3 * sum(map(str.isupper, around)) >= 2 * len(around) and any(map(_is_capital_word, around)):
+    has_words = any(map(_is_capital_word, around)) or sum(word.lower() in GRAMMAR_WORDS for word in around) > 1
+    if has_words and 3 * sum(map(str.isupper, around)) >= 2 * len(around):
         return True
     return also_a_word and any(map(_is_capital_word, before[-1:] + after[:1]))
 

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from expander.dictionary.senses import Dictionary, Entry
-from expander.dictionary.sites import find_sites
+from expander.dictionary.commonest import commonest_senses
+from expander.dictionary.senses import Dictionary
 from expander.evaluation.records import Gold, Run
-from expander.records.note import Expansion, Note
 from expander.records.outputs import atomic_output
 
 if TYPE_CHECKING:
@@ -20,25 +19,9 @@ def run_model(expander: "Expander", gold: Gold) -> Run:
 
 
 def run_baseline(dictionary: Dictionary, gold: Gold) -> Run:
-    """The score to beat: every site gets its commonest sense, whatever its context."""
-    notes = [_commonest_senses(each.note.text, dictionary) for each in gold.notes]
+    """The score to beat."""
+    notes = [commonest_senses(each.note.text, dictionary) for each in gold.notes]
     return Run(f"commonest sense, dictionary {dictionary.digest}", notes)
-
-
-def _commonest_senses(text: str, dictionary: Dictionary) -> Note:
-    return Note(
-        text,
-        tuple(
-            Expansion(site.start, site.end, site.abbreviation, site.entry.expansions[0])
-            for site in find_sites(text, dictionary)
-            if site.entry.senses and not _is_mostly_a_word(site.entry)
-        ),
-    )
-
-
-def _is_mostly_a_word(entry: Entry) -> bool:
-    """Then "leave it" is the commonest sense: no other accounts for a fifth of the uses."""
-    return entry.also_a_word and entry.senses[0].commonness < 4
 
 
 def save_run(path: Path, run: Run, gold: Gold) -> None:

@@ -8,10 +8,11 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from alignment import Pair, extract_pairs_many
+from expander.dictionary.commonest import commonest_senses
 from expander.dictionary.loading import bundled_dictionary
 from expander.dictionary.senses import Dictionary
-from expander.dictionary.sites import UNLISTED, Site, closed_spans, find_sites, scan
-from expander.dictionary.words import is_short_word, is_word
+from expander.dictionary.sites import UNLISTED, Site, closed_spans, scan
+from expander.dictionary.words import is_word
 from expander.inference.batching import ROW_TOKENS, Query, Search
 from expander.inference.beam_search import Hypothesis, beam_search, plan_for
 from expander.inference.loop import refine
@@ -19,7 +20,7 @@ from expander.inference.marking import Marker
 from expander.inference.runtime import Runtime
 from expander.inference.settings import Method, Settings
 from expander.inference.verdicts import Verdict
-from expander.records.note import Candidate, Expansion, Note
+from expander.records.note import Candidate
 from expander.records.splice import splice
 from expander.t5.vocabulary import END
 
@@ -174,16 +175,10 @@ class _Passage:
             if start in self.owned:
                 yield Pair(start, end, pair.abbreviation, pair.expansion), confidences[pair]
 
-    def _commonest_senses(self) -> str:
-        spans = tuple(
-            Expansion(site.start, site.end, site.abbreviation, site.entry.expansions[0])
-            for site in find_sites(self.text, self.format.dictionary)
-            if not is_short_word(site.abbreviation) or not site.entry.also_a_word
-        )
-        return splice(Note(self.text, spans)).expanded_text
-
     def _search(self) -> Search:
         settings = self.format.settings
-        draft = self.tokens if self.versions else self.format.marker.plain(self._commonest_senses())
+        draft = self.tokens
+        if not self.versions:
+            draft = self.format.marker.plain(splice(commonest_senses(self.text, self.format.dictionary)).expanded_text)
         longest = min(_LONGEST_OUTPUT, 4 * len(self.tokens) + 24)
         self.outputs = yield from beam_search(draft, settings.beams, longest, floor=min(settings.threshold, _HOPELESS))

@@ -12,7 +12,7 @@ Verdict = tuple[Site, Sequence[Candidate]]
 """A site and its readings, likeliest first. One of them may be LEAVE."""
 
 _WORTH_LISTING = 0.01
-_INFLECTION = re.compile(r"(?<=[a-z]{3})(?:ness|e?ly|e?s|ed|ing|e|(?<=s)ion|(?<=s)ive)\b")
+_INFLECTION = re.compile(r"(?<=[a-z]{3})(?:ness|e?ly|e?s|ed|ing|e|(?<=s)ion|(?<=s)ive|(?<=vaccin)ation)\b")
 
 
 def pool_inflections(candidates: Iterable[Candidate]) -> list[Candidate]:

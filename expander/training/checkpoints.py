@@ -70,7 +70,8 @@ def _refuse_changes(path: Path, identity: dict[str, Any]) -> None:
         earlier = msgspec.json.decode(path.read_bytes(), type=dict)
     except msgspec.DecodeError as error:
         raise InputError(f"{path} is damaged: {error}") from None
-    if changed := [name for name in identity if earlier.get(name) != identity[name]]:
+    # A setting that is newer than the run is not in its record.
+    if changed := [name for name in identity if earlier.get(name, identity[name]) != identity[name]]:
         raise InputError(
             f"{path.parent} holds a run that differs in {', '.join(changed)}; "
             "put that back to resume it, or choose another --output"

@@ -46,7 +46,7 @@ def compute_loss(logits: Array, batch: Batch, settings: Loss, teacher_logits: Ar
         allowed_aimed_at += settings.distillation * (taught - allowed_aimed_at)
     whole = jnp.where(batch.segments > 0, jax.nn.logsumexp(logits, -1) - aimed_at, 0)
     contrast = jnp.where(batch.choices[..., 1] != PAD, jax.nn.logsumexp(allowed, -1) - allowed_aimed_at, 0)
-    return jnp.sum(whole + settings.contrast * contrast)
+    return jnp.sum(whole + settings.contrast * contrast + settings.abstention * _abstention(allowed, batch))
 
 
 def tally(logits: Array, batch: Batch, settings: Loss, rewrite: bool) -> Tally:
@@ -73,6 +73,13 @@ def dropout(key: Array, rate: float) -> Callable[[Array], Array]:
         return jnp.where(noise >= threshold, x * (256 / (256 - threshold)), 0)
 
     return drop if threshold else lambda x: x
+
+
+def _abstention(allowed: Array, batch: Batch) -> Array:
+    """Were the right sense missing from the dictionary, "leave it" should beat the others."""
+    rivals = allowed[..., 1:]
+    applies = (batch.positions == 0) & (batch.choices[..., 1] == END)
+    return jnp.where(applies, jax.nn.logsumexp(rivals, -1) - rivals[..., 0], 0)
 
 
 def _visible(positions: Array) -> Array:

@@ -77,6 +77,8 @@ class Batches(_Table, frozen=True):
 class Loss(_Table, frozen=True):
     contrast: Weight = 1.0
     """The weight of a softmax over only those tokens that a site's senses allow."""
+    abstention: Weight = 0.0
+    """The weight of the same softmax without the right sense, in which "leave it" is to win."""
     tails: Share = 1.0
     """The share of targets that are learnt beyond the token that sets them apart from the other senses."""
     teacher: str = ""

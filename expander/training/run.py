@@ -23,7 +23,7 @@ from expander.training.feed import Feed
 from expander.training.folder import RUN_FOLDER, claim
 from expander.training.learner import Learner
 from expander.training.loop import Validation, fit, record_validation
-from expander.training.recipe import Data, Recipe
+from expander.training.recipe import BUNDLED, Data, Recipe
 from expander.training.start import load_start, trim
 
 _DECISIVE_TABLES = ("model", "augmentation", "batches", "loss", "optimizer")
@@ -60,7 +60,7 @@ def train(recipe: Recipe, data: Path, output: Path, machine: Machine | None = No
         parent = load_start(recipe, deck, dictionary)
         model = replace(trim(parent, recipe, deck, dictionary), formats=_formats(recipe))
         teacher = _load_teacher(recipe, model)
-        identity = _identity(recipe, deck, parent, teacher) | {"dictionary": dictionary.digest}
+        identity = _identity(recipe, deck, parent, teacher)
         checkpoints = stack.enter_context(open_checkpoints(output, identity))
 
         learner = Learner(model, recipe, layout, teacher)
@@ -108,18 +108,23 @@ def _load_teacher(recipe: Recipe, student: Model) -> Model | None:
 
 
 def _identity(recipe: Recipe, deck: Deck, parent: Model, teacher: Model | None) -> dict[str, Any]:
-    """Files count by content, so that a run can move. The number of steps may change on the way."""
+    """Files count by content, so that a run can move.
+
+    The number of steps may change on the way, and so may what an upgrade replaces: the bundled model and dictionary.
+    """
     tables = {name: msgspec.to_builtins(getattr(recipe, name)) for name in _DECISIVE_TABLES}
     settings = {f"{table}.{name}": value for table, values in tables.items() for name, value in values.items()}
     pairs = hashlib.sha256()
     for name in ("notes", "order"):
         with (deck.folder / name).open("rb") as file:
             pairs.update(hashlib.file_digest(file, "sha256").digest())
-    del settings["optimizer.steps"]
+    del settings["optimizer.steps"], settings["model.start"]
+    table = recipe.data.dictionary
     return settings | {
         "seed": recipe.seed,
         "pairs": pairs.hexdigest(),
-        "model.start": parent.digest,
+        "starting model": BUNDLED if recipe.model.start == BUNDLED else parent.digest,
+        "data.dictionary": table and hashlib.sha256(Path(table).read_bytes()).hexdigest(),
         "loss.teacher": teacher and teacher.digest,
     }
 

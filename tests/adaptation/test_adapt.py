@@ -59,11 +59,12 @@ def test_proposals_take_effect_only_when_switched_on_and_edits_are_kept(table, t
 
 def test_a_rare_sense_of_a_common_word_does_not_swamp_the_pairs(tmp_path):
     dictionary = Dictionary([Sense("pt", "patient", 5), Sense("pt", "point", 1)])
-    make_pairs([f"The patient made point {n}." for n in range(500)], dictionary, tmp_path)
+    expander = Expander(dictionary=dictionary)
+    make_pairs([f"The patient made point {n}." for n in range(500)], expander, tmp_path)
     senses = [span.expansion for note in read_pairs(tmp_path) for span in note.expansions]
     assert senses.count("patient") > 10 * senses.count("point")
     with pytest.raises(InputError, match="nothing to learn"):
-        make_pairs(["zebra"], dictionary, tmp_path)
+        make_pairs(["zebra"], expander, tmp_path)
 
 
 def test_fine_tuning_gives_a_model_that_is_marked_private(tmp_path):

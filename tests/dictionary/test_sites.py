@@ -22,6 +22,8 @@ def sites_of(text):
         "‹UTIs› and ‹MIs› and ‹nsaids›, the ‹PCP›'s office",
         "‹HTN›/‹CAD›/‹CKD› ‹w/›fever ‹w/o› ‹s/p› ‹W/›‹C-SPINE›",
         "400‹mg› 45‹yom› ‹x›48‹hr› ‹bid›‹x›5 ‹q›6-8‹h› 3‹x›4‹cm› 5‹cm2› ‹BP›120/80 ‹t›101.2 25 ‹µg›",
+        "TRIPPED AT WORK‹DX›: rest‹prn› ‹DX›NECK ‹c/o›pain ‹S/P›FALL",
+        "seen MM/DD/YYYY, SENT BY MR. [**Name**]",
         "‹T-max› ‹t-PA› ‹I & D› ‹℅› fever‹&›rash",
         "‹G2P1›, cough 2/7 or 90/52 or ‹3/52›, began ‹3/7› ago",
         "C5 C-5 L2 CD19 H1N1 12OCT91 12 Oct 2nd 50s x-ray T-cell E. coli AT&T tablet(s) pt_id",

@@ -41,6 +41,16 @@ def test_the_contrast_is_a_softmax_over_the_allowed_tokens():
     assert compute_loss(logits, ONE_SITE, Loss(contrast=2)) == pytest.approx(2 * np.log(20) + 2 * np.log(3))
 
 
+def test_abstention_sets_leave_it_against_the_wrong_senses_alone():
+    def abstention(logits):
+        return compute_loss(logits, ONE_SITE, Loss(abstention=1)) - compute_loss(logits, ONE_SITE, Loss())
+
+    logits = jnp.zeros((1, 4, 20))
+    assert abstention(logits) == pytest.approx(np.log(2), abs=1e-5)
+    assert abstention(logits.at[0, 0, 4].set(9)) == pytest.approx(np.log(2), abs=1e-5)
+    assert abstention(logits.at[0, 0, 1].set(20)) == pytest.approx(0, abs=1e-4)
+
+
 def test_a_site_is_right_if_its_sense_beats_the_other_senses():
     logits = jnp.zeros((1, 4, 20)).at[0, 0, 4].set(1).at[0, 0, 10].set(5)
     assert tally(logits, ONE_SITE, Loss(), rewrite=False).right == 1

@@ -129,6 +129,18 @@ def test_a_changed_recipe_or_other_data_leaves_the_run_alone(recipe, data, train
     assert stored and all(path.read_bytes() == content for path, content in stored.items())
 
 
+def test_a_run_of_an_earlier_release_is_finished(recipe, data, trained, tmp_path):
+    earlier = shutil.copytree(trained, tmp_path / "earlier")
+    record = json.loads((earlier / "training/run.json").read_text())
+    for name in ("loss.abstention", "starting model", "data.dictionary"):
+        del record[name]
+    record |= {"model.start": "0123456789ab", "dictionary": "ba9876543210"}
+    (earlier / "training/run.json").write_text(json.dumps(record))
+    (earlier / "model.safetensors").unlink()
+    train(recipe, data, earlier, finish=True)
+    assert load_model(earlier).digest == load_model(trained).digest
+
+
 def test_slips_are_refused_before_training(recipe, data, tmp_path):
     (tmp_path / "typo.toml").write_text("[optimizer]\nlearning_rat = 0.1")
     with pytest.raises(InputError, match="did you mean `learning_rate`"):
