@@ -53,7 +53,7 @@ def fine_tune(
         # The notes have the right style as they are.
         augmentation=recipes.Augmentation(thin=0.2, telegraphic=0.1, capitals=0.03, lower_case=0.1, invent=0.2),
         batches=recipes.Batches(rows=32, target_tokens=32, rewrite_share=rewrite_share),
-        loss=recipes.Loss(abstention=0.3, tails=0.25),
+        loss=recipes.Loss(abstention=0.08, tails=0.25),
         optimizer=recipes.Optimizer(steps=steps, learning_rate=5e-4, warmup_steps=10),
         progress=recipes.Progress(checkpoint_every=50, validate_every=100, validation_batches=4),
         card=recipes.Card(private=True),

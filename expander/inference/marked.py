@@ -6,9 +6,11 @@ from functools import lru_cache
 
 from expander.dictionary.senses import Dictionary
 from expander.dictionary.sites import UNLISTED, Site, scan
+from expander.inference.added_senses import added_odds, lift
 from expander.inference.batching import Query, Search
+from expander.inference.decoding import run_searches
 from expander.inference.loop import refine
-from expander.inference.marking import Marker
+from expander.inference.marking import MARK, Marker
 from expander.inference.runtime import Runtime
 from expander.inference.sense_search import PLAN, Fork, search_senses, sense_tree
 from expander.inference.settings import Method, Settings
@@ -18,8 +20,8 @@ from expander.records.note import LEAVE, Candidate
 
 # Tokens that a site is sure to see on each side. Most are settled by their neighbours, so only the doubtful
 # ones are shown more. A form with one sense is asked about only in case it is a name.
-_GLANCE = 4
-_FIRST_LOOK = 12
+_GLANCE = 3
+_FIRST_LOOK = 10
 _SECOND_LOOK = 32
 _SITE_TOKENS = 4
 
@@ -40,10 +42,19 @@ class MarkedFormat:
     def tree(self, text: str, site: Site) -> Fork | tuple[str, ...]:
         if site.defined or site.contested:  # the model would only repeat what the letters say
             return site.entry.expansions
-        return self._tree((*site.entry.expansions, LEAVE) if _may_leave(text, site) else site.entry.expansions)
+        expansions = (*site.entry.expansions, LEAVE) if _may_leave(text, site) else site.entry.expansions
+        odds = added_odds(site)
+        return self._tree(expansions, odds, site.abbreviation if odds else "")
 
-    def _build_tree(self, expansions: tuple[str, ...]) -> Fork | tuple[str, ...]:
-        return sense_tree([(expansion, self.marker.plain(expansion)) for expansion in expansions])
+    def _build_tree(
+        self, expansions: tuple[str, ...], odds: tuple[tuple[str, float], ...], form: str
+    ) -> Fork | tuple[str, ...]:
+        tree = sense_tree([(expansion, self.marker.plain(expansion)) for expansion in expansions])
+        if odds and isinstance(tree, Fork):
+            bare = self.marker.number([MARK, *self.marker.vocabulary.encode(form)[:_SECOND_LOOK]])
+            search = lift(tree, dict(odds), bare[0], self.runtime.output_embedding)
+            run_searches([Query(bare, [search])], self.runtime, PLAN)
+        return tree
 
 
 def _may_leave(text: str, site: Site) -> bool:

@@ -22,6 +22,12 @@ class Fork(NamedTuple):
     prefix: Prefix
     tokens: list[int]
     branches: list["Fork | tuple[str, ...]"]
+    biases: np.ndarray
+    """Added to the logits of `tokens`."""
+
+    def logits(self, state: np.ndarray, embedding: np.ndarray) -> np.ndarray:
+        logits: np.ndarray = embedding[self.tokens].astype(np.float32) @ state + self.biases
+        return logits
 
 
 def sense_tree(senses: Sequence[tuple[str, Sequence[int]]], depth: int = 0) -> Fork | tuple[str, ...]:
@@ -32,7 +38,7 @@ def sense_tree(senses: Sequence[tuple[str, Sequence[int]]], depth: int = 0) -> F
             branches.setdefault(sense[1][depth], []).append(sense)
         if len(branches) > 1:
             below = [sense_tree(branch, depth + 1) for branch in branches.values()]
-            return Fork(tuple(senses[0][1][:depth]), list(branches), below)
+            return Fork(tuple(senses[0][1][:depth]), list(branches), below, np.zeros(len(below)))
         depth += 1
     return tuple(expansion for expansion, _ in senses)
 
@@ -51,7 +57,7 @@ def search_senses(
         states = yield [(sentinel, *fork.prefix) for _, fork in live]
         deeper = []
         for (probability, fork), state in zip(live, states, strict=True):
-            logits = (embedding[fork.tokens].astype(np.float32) @ state).tolist()
+            logits = fork.logits(state, embedding).tolist()
             highest = max(logits)
             weights = [math.exp(logit - highest) for logit in logits]
             scale = probability / sum(weights)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from expander.dictionary.sites import Site
+from expander.dictionary.words import looks_like_shorthand
 from expander.records.note import LEAVE, Candidate, ExpandedNote, Expansion, Note, Uncertain
 from expander.records.splice import splice
 
@@ -30,12 +31,18 @@ def _stem(expansion: str) -> str:
     return _INFLECTION.sub("", expansion.replace("-", " "))
 
 
+def _is_unresolved(site: Site, best: Candidate) -> bool:
+    """An acronym that is no word, and that the model would leave, may have a sense that the dictionary lacks."""
+    is_left = best.expansion == LEAVE and not site.entry.also_a_word
+    return site.contested or (is_left and looks_like_shorthand(site.abbreviation))
+
+
 def conclude(text: str, verdicts: Iterable[Verdict], min_confidence: float) -> ExpandedNote:
     """Write out the confident sites, and list the doubtful ones."""
     expansions, uncertain = [], []
     for site, candidates in verdicts:
         where = site.start, site.end, site.abbreviation
-        if not candidates or candidates[0].confidence < min_confidence or site.contested:
+        if not candidates or candidates[0].confidence < min_confidence or _is_unresolved(site, candidates[0]):
             listed = tuple(
                 Candidate(candidate.expansion, round(candidate.confidence, 4))
                 for candidate in candidates

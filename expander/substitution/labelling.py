@@ -22,7 +22,6 @@ _CLIPPINGS = re.compile(
     "jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec|wed|fri",
     re.IGNORECASE,
 )
-_TITLE = re.compile(r"\b(?:Dr|Mr|Mrs|Ms|Prof)\.? $")
 _LABELLED = re.compile(
     r"\b(?:appendix|arm|class|factor|figure|grade|group|hepatitis|influenza|lead|level|panel|part|phase|"
     r"protein|stage|table|type|vitamin)s? $",
@@ -84,7 +83,7 @@ def _only_sense(text: str, site: Site) -> Sense | None:
 
 
 def _is_plainly_a_word(text: str, site: Site) -> bool:
-    """Whether a site is an ordinary word, a name ("Dr. Wu") or a label ("vitamin D")."""
+    """Whether a site is an ordinary word or a label ("panel D")."""
     written = site.abbreviation
     if not written.isalpha():
         return False
@@ -95,8 +94,6 @@ def _is_plainly_a_word(text: str, site: Site) -> bool:
         return _AFTER_PREPOSITION.match(text, site.end) is not None
     if _LABEL.fullmatch(written):
         return bool(_LABELLED.search(text, reach, site.start) or _AFTER_LETTER.match(text, site.end))
-    if written.istitle() and _TITLE.search(text, reach, site.start):
-        return True
     if len(written) <= 2:
         return bool(_SHORT_WORDS.fullmatch(written)) or (written == "am" and text.endswith("I ", 0, site.start))
     return site.entry.also_a_word and written[1:].islower() and not _CLIPPINGS.fullmatch(written)

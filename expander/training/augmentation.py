@@ -1,5 +1,6 @@
 """Making tidy substituted prose look like the many ways in which people type notes."""
 
+from collections.abc import Iterator
 from random import Random
 
 from expander.dictionary.plurals import pluralize
@@ -13,6 +14,7 @@ from expander.training.recipe import Augmentation
 _DROPPED = frozenset(("a", "an", "the", "is", "are", "was", "were", "has", "been", "his", "her", "their"))
 _BEFORE_PLURALS = frozenset(("the", "of", "with", "for", "no", "and", "prior", "previous", "recent", "both"))
 _FEWEST_PIECES = 9
+_SHORT_CHARACTERS = 90
 
 
 class Augmenter:
@@ -65,6 +67,16 @@ class Augmenter:
         if piece.invented or (entry and expansion in entry.expansions):
             return piece._replace(text=text, expansion=expansion)
         return piece
+
+
+def join_short(pairs: Iterator[Note], share: float, rng: Random) -> Iterator[Note]:
+    """Put some short pairs before or after the next one, as a note runs unrelated remarks together."""
+    for pair in pairs:
+        if share and len(pair.text) < _SHORT_CHARACTERS and rng.random() < share:
+            first, second = rng.sample([pair, next(pairs, pair)], 2)
+            stop = "" if first.text.endswith((".", "?", "!")) else rng.choice("..;")
+            pair = join([*split(first), Piece(stop), SPACE, *split(second)])[0]
+        yield pair
 
 
 def crop(pieces: list[Piece], rng: Random) -> list[Piece]:

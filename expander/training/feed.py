@@ -17,7 +17,7 @@ from random import Random
 from expander.dictionary.senses import Dictionary, Sense
 from expander.errors import InputError
 from expander.t5.vocabulary import Vocabulary
-from expander.training.augmentation import Augmenter
+from expander.training.augmentation import Augmenter, join_short
 from expander.training.deck import Deck
 from expander.training.examples import Example, ExampleEncoder
 from expander.training.packing import Batch, concatenate, pack
@@ -47,7 +47,7 @@ class Feed:
         # Blocks start about as far apart in the deck as one block reaches.
         self._pairs_per_row = 0.0
         trial = self._block(0, BLOCK_ROWS, rewrite=recipe.batches.rewrite_share == 1)
-        self._pairs_per_row = trial.examples / BLOCK_ROWS
+        self._pairs_per_row = trial.examples / BLOCK_ROWS * (1 + recipe.augmentation.join)
 
     def batch(self, step: int, rewrite: bool, rows: range | None = None) -> Batch:
         """Some rows of a step's batch, or all."""
@@ -82,7 +82,8 @@ class Feed:
     def _examples(self, first_row: int, rewrite: bool) -> Iterator[Example]:
         rng = Random(f"{self._recipe.seed} {first_row}")
         useless = 0
-        for pair in self._deck.deal(self._recipe.seed, int(first_row * self._pairs_per_row)):
+        pairs = self._deck.deal(self._recipe.seed, int(first_row * self._pairs_per_row))
+        for pair in join_short(pairs, self._recipe.augmentation.join, rng):
             note, invented = self._augmenter.vary(pair, rng, rewrite=rewrite)
             example = self._encoder.rewrite(note) if rewrite else self._encoder.marked(note, invented, rng)
             useless = 0 if example.outputs else useless + 1

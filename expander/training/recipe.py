@@ -52,6 +52,8 @@ class Data(_Table, frozen=True):
 class Augmentation(_Table, frozen=True):
     """Each is the share of examples that get the treatment."""
 
+    join: Share = 0.0
+    """Of pairs that are only a few words, so that their senses are also met with other text around them."""
     thin: Share = 0.4
     crop: Share = 0.3
     telegraphic: Share = 0.35

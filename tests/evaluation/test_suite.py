@@ -44,7 +44,7 @@ def phrases(note):
 
 def test_no_training_text_overlaps_the_suite(suite):
     held_out = {phrase for each in suite.notes for phrase in phrases(each.note)}
-    files = sorted((ROOT / "data").glob("*.txt"))
+    files = sorted((ROOT / "data").rglob("*.txt"))
     overlaps = [
         f"{path.name}, line {number}: {min(shared)}"
         for path in files
