@@ -3,9 +3,11 @@
 import json
 import statistics
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import jax
+import psutil
 
 from eval.benchmarks.timing import Inputs, Timing, best_seconds, run_command
 from expander import Expander
@@ -37,6 +39,8 @@ def run(inputs: Inputs) -> Iterator[Timing]:
         command("", sample[:1], *options)
     yield command("all notes", notes, beside=peer)
     yield command("a tenth of the notes", notes[::10], beside=peer)
+    with _one_core():
+        yield command("a tenth of the notes, on one core", notes[::10])
     yield command("all notes as one", [whole])
     yield command("a tenth of the notes as one", ["\n".join(notes[::10])])
     yield command("a line of abbreviations", ["pt c/o sob w/ cp " * 10_000])
@@ -57,6 +61,18 @@ def run(inputs: Inputs) -> Iterator[Timing]:
         yield Timing(f"`expand_many`{name}", _words(texts), "words", seconds, peer=peer)
         each = [best_seconds(lambda: expander.expand(note), repeats=1) for note in short_notes]  # noqa: B023
         yield Timing(f"`expand`, median 30-word note{name}", 30, "words", statistics.median(each))
+
+
+@contextmanager
+def _one_core() -> Iterator[None]:
+    """Commands inherit the cores of the process that starts them."""
+    process = psutil.Process()
+    cores = process.cpu_affinity()
+    process.cpu_affinity(cores[:1])
+    try:
+        yield
+    finally:
+        process.cpu_affinity(cores)
 
 
 def _words(texts: list[str]) -> int:

@@ -8,7 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from expander import Expander, InputError
-from expander.records.note import MAX_NOTE_CHARACTERS
+from expander.dictionary.loading import bundled_dictionary
+from expander.dictionary.sites import find_sites
+from expander.inference.verdicts import conclude
+from expander.records.note import LEAVE, MAX_NOTE_CHARACTERS, Candidate
 
 PIECES = [
     "pt",
@@ -131,6 +134,28 @@ def test_a_users_own_forms_need_no_training(tmp_path):
     path.write_text("abbreviation,expansion\nzqw,Zone Q ward\ngrn tm,green team\nblorp,oxygen check\n")
     result = Expander(dictionary=path).expand("moved to ZQW under grn tm, blorp done")
     assert result.expanded_text == "moved to Zone Q ward under green team, oxygen check done"
+
+
+def test_an_added_sense_is_chosen_where_it_fits_and_only_there(tmp_path):
+    path = tmp_path / "ours.csv"
+    path.write_text("abbreviation,expansion\nCHF,community housing fund\n")
+    notes = ["Social worker applied to the CHF for help with her rent", "Edema and orthopnea from CHF, on furosemide"]
+    results = Expander(dictionary=path).expand_many(notes)
+    assert [note.expansions[0].expansion for note in results] == ["community housing fund", "congestive heart failure"]
+
+
+def test_a_row_that_repeats_a_bundled_sense_is_not_lifted(expander, tmp_path):
+    path = tmp_path / "ours.csv"
+    path.write_text("abbreviation,expansion\nMS,mitral stenosis\n")
+    note = "Her MS is stable on interferon"
+    assert Expander(dictionary=path).expand(note).expansions == expander.expand(note).expansions
+
+
+def test_an_acronym_that_the_model_would_leave_is_listed_but_a_word_is_not():
+    text = "CHF cat"
+    verdicts = [(site, [Candidate(LEAVE, 0.99)]) for site in find_sites(text, bundled_dictionary())]
+    assert len(verdicts) == 2
+    assert [site.abbreviation for site in conclude(text, verdicts, 0.8).uncertain] == ["CHF"]
 
 
 def test_an_endless_stream_is_read_lazily_and_in_order(expander):

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from expander import Expander
 from expander.t5.integers import integer_matrix, integer_product
-from expander.t5.weights import quantize
+from expander.t5.model import load_model
+from expander.t5.network import Pass
+from expander.t5.weights import build_network, quantize
 
 multiply = jax.jit(integer_product)
 
@@ -36,3 +38,15 @@ def test_the_default_products_expand_as_float32_does():
     notes = ["pt referred to pt for lbp", "Hx of HTN/CAD, on ASA, EF 40%", "L hip pain s/p fall, w/o n/v"]
     fast, exact = (list(Expander(float32=choice).expand_many(notes)) for choice in (False, True))
     assert [note.expanded_text for note in fast] == [note.expanded_text for note in exact]
+
+
+def test_a_text_is_encoded_to_the_same_bits_wherever_it_lies_in_a_batch():
+    model = load_model()
+    network = build_network(model.config, model.weights, integers=True)
+    encode = jax.jit(lambda network, *inputs: network.encode(*inputs, Pass(exact_sums=True)).layers[0].keys)
+    rng = np.random.default_rng(0)
+    tokens, segments = rng.integers(3, 9000, (2, 128)), np.ones((2, 128), int)
+    tokens[1, 37:112] = tokens[0, :75]
+    segments[0, :75] = segments[1, 37:112] = 2
+    keys = encode(network, tokens, segments)
+    np.testing.assert_array_equal(keys[0, :, :75], keys[1, :, 37:112])

@@ -12,7 +12,7 @@ from expander.records.markup import parse_markup
 from expander.records.note import LEAVE
 from expander.t5.model import BUNDLED
 from expander.t5.vocabulary import END, PAD, Vocabulary
-from expander.training.augmentation import Augmenter
+from expander.training.augmentation import Augmenter, join_short
 from expander.training.examples import MAX_SITES, Example, ExampleEncoder, Output
 from expander.training.packing import pack
 from expander.training.recipe import Augmentation, Recipe
@@ -148,3 +148,13 @@ def test_packing_keeps_each_example_whole_and_apart(sizes):
         assert len({*batch.input_segments[inputs], *batch.segments[outputs]}) == 1
         assert list(batch.positions[outputs]) == list(range(outputs.sum()))
         assert (batch.prompts[outputs][0], *batch.choices[outputs][0, :3]) == (1000 + name, name, END, PAD)
+
+
+def test_joined_pairs_keep_their_labels_and_none_is_lost():
+    pairs = [parse_markup(f"day {day} {{pt|patient}} well") for day in range(41)]
+    joined = list(join_short(iter(pairs), 0.5, Random(0)))
+    assert len(joined) < len(pairs)
+    assert all(any(pair.text in note.text for note in joined) for pair in pairs)
+    labels = {(note.text[span.start : span.end], span.expansion) for note in joined for span in note.expansions}
+    assert labels == {("pt", "patient")}
+    assert list(join_short(iter(pairs), 0, Random(0))) == pairs
