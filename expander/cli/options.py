@@ -1,5 +1,6 @@
 """Options that several commands share. `None` stands for the library's default."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
@@ -65,7 +66,9 @@ class ModelChoice(NamedTuple):
     def load(self, dictionary: "Dictionary") -> "Expander":
         from expander import Expander
 
-        return Expander(dictionary=dictionary, **self._asdict())
+        expander = Expander(dictionary=dictionary, **self._asdict())
+        gc.freeze()  # or every full collection would walk through JAX's modules and the dictionary
+        return expander
 
 
 def as_arguments(**options: object) -> list[str]:

@@ -32,7 +32,7 @@ def lift(fork: Fork, odds: Mapping[str, float], sentinel: int, embedding: np.nda
     for index, branch in enumerate(fork.branches):
         if wanted := sum(odds.get(expansion, 0) for expansion in _expansions(branch)):
             others = np.logaddexp.reduce(np.delete(logits, index))
-            fork.biases[index] = max(0, others + np.log(wanted) - logits[index])
+            fork.biases[index] += max(0, others + np.log(wanted) - logits[index])
             if isinstance(branch, Fork):
                 yield from lift(branch, odds, sentinel, embedding)
 

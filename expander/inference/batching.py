@@ -40,7 +40,7 @@ def pack(queries: Iterable[Query], height: int) -> Iterator[Batch]:
         while len(rows) >= height:
             yield Batch(rows[:height], height, ROW_TOKENS)
             del rows[:height]
-    if len(rows) > 4:
+    if len(rows) > min(4, height // 2):
         yield Batch(rows, height, ROW_TOKENS)
         return
     for row in rows:

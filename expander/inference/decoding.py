@@ -20,6 +20,7 @@ from expander.inference.runtime import Runtime
 from expander.t5.network import Targets
 
 _LONE_ROW_STEP = 16
+_ACCELERATOR_ROWS = 128
 
 
 class Plan(NamedTuple):
@@ -30,6 +31,8 @@ class Plan(NamedTuple):
     narrow: int
     wide: int
     """Tokens a row in one step. Only these two widths are compiled."""
+    cpu_rows: int = 8
+    """Rows in a batch on a CPU. Fewer keep the encoder within its caches; more share the cost of a decoder step."""
     best: int = 0
     """How many of the likeliest next tokens a search is sent. With 0 it is sent the decoder's state."""
 
@@ -121,7 +124,7 @@ class _Pool:
 
 def run_searches(queries: Iterable[Query], runtime: Runtime, plan: Plan) -> None:
     """Drive every search to its end."""
-    batches = pack(queries, runtime.batch_rows)
+    batches = pack(queries, plan.cpu_rows if runtime.on_cpu else _ACCELERATOR_ROWS)
     for _ in map_in_threads(partial(_run_batch, runtime, plan), batches, runtime.threads):
         pass
 

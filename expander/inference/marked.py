@@ -17,6 +17,7 @@ from expander.inference.settings import Method, Settings
 from expander.inference.verdicts import Verdict
 from expander.inference.windows import cut_windows
 from expander.records.note import LEAVE, Candidate
+from expander.t5.vocabulary import END
 
 # Tokens that a site is sure to see on each side. Most are settled by their neighbours, so only the doubtful
 # ones are shown more. A form with one sense is asked about only in case it is a name.
@@ -24,6 +25,8 @@ _GLANCE = 3
 _FIRST_LOOK = 10
 _SECOND_LOOK = 32
 _SITE_TOKENS = 4
+# Training text has every such form as a word more often than notes do, so "leave it" is a little too likely.
+_WORD_BIAS = -1.0
 
 
 class MarkedFormat:
@@ -44,12 +47,14 @@ class MarkedFormat:
             return site.entry.expansions
         expansions = (*site.entry.expansions, LEAVE) if _may_leave(text, site) else site.entry.expansions
         odds = added_odds(site)
-        return self._tree(expansions, odds, site.abbreviation if odds else "")
+        return self._tree(expansions, site.entry.also_a_word, odds, site.abbreviation if odds else "")
 
     def _build_tree(
-        self, expansions: tuple[str, ...], odds: tuple[tuple[str, float], ...], form: str
+        self, expansions: tuple[str, ...], also_a_word: bool, odds: tuple[tuple[str, float], ...], form: str
     ) -> Fork | tuple[str, ...]:
         tree = sense_tree([(expansion, self.marker.plain(expansion)) for expansion in expansions])
+        if also_a_word and isinstance(tree, Fork):
+            tree.biases[tree.tokens.index(END)] = _WORD_BIAS
         if odds and isinstance(tree, Fork):
             bare = self.marker.number([MARK, *self.marker.vocabulary.encode(form)[:_SECOND_LOOK]])
             search = lift(tree, dict(odds), bare[0], self.runtime.output_embedding)

@@ -22,12 +22,11 @@ class Runtime:
 
     def __init__(self, model: Model, *, float32: bool = False) -> None:
         _keep_compiled_programs()
-        on_cpu = jax.default_backend() == "cpu"
+        self.on_cpu = on_cpu = jax.default_backend() == "cpu"
         # Without instructions of their own, both are slower than float32.
         self.dtype = jnp.float32 if float32 or (on_cpu and not _cpu_has("avx512_bf16|amx_bf16")) else jnp.bfloat16
         integers = on_cpu and not float32 and model.is_int8 and _cpu_has("avx512_vnni")
         self.products = "int8" if integers else str(np.dtype(self.dtype))
-        self.batch_rows = 8 if on_cpu else 128
         self.threads = min(8, usable_cores())
         self._network = build_network(model.config, model.weights, self.dtype, integers=integers)
         # Flattening a module takes longer than a decoder step, so it is done once.

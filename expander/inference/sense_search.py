@@ -11,7 +11,7 @@ from expander.inference.decoding import Plan
 from expander.inference.verdicts import pool_inflections
 from expander.records.note import Candidate
 
-PLAN = Plan(cache_size=64, narrow=4, wide=16)
+PLAN = Plan(cache_size=64, narrow=4, wide=16, cpu_rows=4)
 _DEEPEST = PLAN.cache_size - PLAN.wide - 1
 _NEGLIGIBLE = 0.01
 

@@ -34,6 +34,16 @@ def test_the_bundled_model_keeps_its_score(suite):
     assert not gate_failures(result, MIN_TOTAL_ACCURACY, MAX_WRONG_RATE), as_text(result, with_errors=True)
 
 
+@pytest.mark.parametrize(("name", "least"), [("added.txt", 0.78), ("usual.txt", 0.92)])
+def test_senses_that_were_never_trained_on_are_told_from_the_bundled_ones(name, least):
+    from expander import Expander
+
+    folder = ROOT / "eval" / "added_senses"
+    gold = load_gold(folder / name)
+    expander = Expander(dictionary=folder / "dictionary.tsv", min_confidence=0)
+    assert evaluate(gold, run_model(expander, gold)).total_accuracy >= least
+
+
 def phrases(note):
     """Each run of words in the note, as shorthand and written out. A short note is one run."""
     for text, length in ((note.text, SHORTHAND_WORDS), (splice(note).expanded_text, WRITTEN_OUT_WORDS)):

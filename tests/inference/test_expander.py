@@ -140,7 +140,7 @@ def test_an_added_sense_is_chosen_where_it_fits_and_only_there(tmp_path):
     path = tmp_path / "ours.csv"
     path.write_text("abbreviation,expansion\nCHF,community housing fund\n")
     notes = ["Social worker applied to the CHF for help with her rent", "Edema and orthopnea from CHF, on furosemide"]
-    results = Expander(dictionary=path).expand_many(notes)
+    results = Expander(dictionary=path, min_confidence=0).expand_many(notes)
     assert [note.expansions[0].expansion for note in results] == ["community housing fund", "congestive heart failure"]
 
 
