@@ -13,7 +13,7 @@ Verdict = tuple[Site, Sequence[Candidate]]
 """A site and its readings, likeliest first. One of them may be LEAVE."""
 
 _WORTH_LISTING = 0.01
-_INFLECTION = re.compile(r"(?<=[a-z]{3})(?:ness|e?ly|e?s|ed|ing|e|(?<=s)ion|(?<=s)ive|(?<=vaccin)ation)\b")
+_INFLECTION = re.compile(r"(?<=[a-z]{3})(?:ness|e?ly|e?s|ed|ings?|e|(?<=s)ions?|(?<=s)ives?|(?<=vaccin)ations?)\b")
 
 
 def pool_inflections(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -28,7 +28,7 @@ def pool_inflections(candidates: Iterable[Candidate]) -> list[Candidate]:
 
 @lru_cache(maxsize=1 << 15)
 def _stem(expansion: str) -> str:
-    return _INFLECTION.sub("", expansion.replace("-", " "))
+    return _INFLECTION.sub("", re.sub(r"ies\b", "y", expansion.replace("-", " ")))
 
 
 def _is_unresolved(site: Site, best: Candidate) -> bool:

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from expander import Expander, InputError
 from expander.dictionary.loading import bundled_dictionary
+from expander.dictionary.plurals import pluralize
 from expander.dictionary.sites import find_sites
-from expander.inference.verdicts import conclude
+from expander.inference.verdicts import conclude, pool_inflections
 from expander.records.note import LEAVE, MAX_NOTE_CHARACTERS, Candidate
 
 PIECES = [
@@ -156,6 +157,12 @@ def test_an_acronym_that_the_model_would_leave_is_listed_but_a_word_is_not():
     verdicts = [(site, [Candidate(LEAVE, 0.99)]) for site in find_sites(text, bundled_dictionary())]
     assert len(verdicts) == 2
     assert [site.abbreviation for site in conclude(text, verdicts, 0.8).uncertain] == ["CHF"]
+
+
+@pytest.mark.parametrize("singular", ["hour", "contusion", "dressing", "vaccination", "antihypertensive", "injury"])
+def test_doubt_between_singular_and_plural_is_no_doubt(singular):
+    candidates = [Candidate(pluralize(singular), 0.25), Candidate(singular, 0.5)]
+    assert pool_inflections(candidates) == [Candidate(singular, 0.75)]
 
 
 def test_an_endless_stream_is_read_lazily_and_in_order(expander):
