@@ -14,7 +14,7 @@ from expander.records.splice import splice
 
 # Tighten these whenever the bundled model or dictionary improves.
 MIN_TOTAL_ACCURACY = 0.966
-MAX_WRONG_RATE = 0.022
+MAX_WRONG_RATE = 0.014
 
 SHORTHAND_WORDS = 8
 WRITTEN_OUT_WORDS = 16  # one stock abbreviation can fill six
