@@ -124,11 +124,18 @@ def _is_plain_english(text: str, start: int, end: int, entry: Entry) -> bool:
     if entry.also_a_word and form[1:].islower() and form.istitle() and not starts_sentence(text, start):  # "her Tia"
         return all(sense.abbreviation[:2].isupper() for sense in entry.senses) or form.lower() in GRAMMAR_WORDS
     word = form.lower()
+    # The model has never had to leave this word, and a user's acronym PAIN says nothing about "pain".
+    if not form.isupper() and _is_users_acronym(entry) and is_short_word(word):
+        return True
     if word not in GRAMMAR_WORDS or (word == "in" and _AFTER_NUMBER.match(text, start)):
         return False
     if not form.isupper() or word == "i":
         return True
     return word not in _SHORTHAND_AMONG_CAPITALS and in_capitals_passage(text, start, end, also_a_word=True)
+
+
+def _is_users_acronym(entry: Entry) -> bool:
+    return all(sense.from_user and sense.abbreviation.isupper() for sense in entry.senses)
 
 
 def _is_name_or_word(text: str, start: int, end: int) -> bool:

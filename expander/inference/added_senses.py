@@ -13,6 +13,7 @@ from expander.dictionary.loading import bundled_dictionary
 from expander.dictionary.sites import Site
 from expander.inference.batching import Search
 from expander.inference.sense_search import Fork
+from expander.records.note import LEAVE
 
 _ODDS_BY_COMMONNESS = (0.1, 0.5, 3.0, 6.0, 20.0)
 
@@ -29,9 +30,11 @@ def lift(fork: Fork, odds: Mapping[str, float], sentinel: int, embedding: np.nda
     """Set the biases on the way to each sense of `odds`, from what the model says of the bare form."""
     [state] = yield [(sentinel, *fork.prefix)]
     logits = fork.logits(state, embedding)
+    # "Leave it" is no rival to be overtaken, or a new sense of ARM would be written over every "arm".
+    rivals = [index for index, branch in enumerate(fork.branches) if isinstance(branch, Fork) or LEAVE not in branch]
     for index, branch in enumerate(fork.branches):
         if wanted := sum(odds.get(expansion, 0) for expansion in _expansions(branch)):
-            others = np.logaddexp.reduce(np.delete(logits, index))
+            others = np.logaddexp.reduce(logits[[rival for rival in rivals if rival != index]])
             fork.biases[index] += max(0, others + np.log(wanted) - logits[index])
             if isinstance(branch, Fork):
                 yield from lift(branch, odds, sentinel, embedding)

@@ -10,7 +10,7 @@ from expander.inference.added_senses import added_odds, lift
 from expander.inference.batching import Query, Search
 from expander.inference.decoding import run_searches
 from expander.inference.loop import refine
-from expander.inference.marking import MARK, Marker
+from expander.inference.marking import MARK, Marker, as_shown
 from expander.inference.runtime import Runtime
 from expander.inference.sense_search import PLAN, Fork, search_senses, sense_tree
 from expander.inference.settings import Method, Settings
@@ -47,7 +47,7 @@ class MarkedFormat:
             return site.entry.expansions
         expansions = (*site.entry.expansions, LEAVE) if _may_leave(text, site) else site.entry.expansions
         odds = added_odds(site)
-        return self._tree(expansions, site.entry.also_a_word, odds, site.abbreviation if odds else "")
+        return self._tree(expansions, site.entry.also_a_word, odds, as_shown(text, site) if odds else "")
 
     def _build_tree(
         self, expansions: tuple[str, ...], also_a_word: bool, odds: tuple[tuple[str, float], ...], form: str

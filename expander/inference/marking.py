@@ -19,6 +19,12 @@ class MarkedText:
     """Where in `tokens` each site's MARK stands."""
 
 
+def as_shown(text: str, site: Site) -> str:
+    """A site keeps its case for the model, unless it is in capitals only because its surroundings are."""
+    shouted = in_capitals_passage(text, site.start, site.end, also_a_word=site.entry.also_a_word)
+    return site.abbreviation.lower() if shouted else site.abbreviation
+
+
 class Marker:
     """Lower-cases a text, and puts a sentinel before each site."""
 
@@ -38,8 +44,7 @@ class Marker:
             else:
                 marked.marks.append(len(marked.tokens))
                 marked.tokens.append(MARK)
-                shouted = in_capitals_passage(text, site.start, site.end, also_a_word=site.entry.also_a_word)
-                self._add(marked, site.abbreviation.lower() if shouted else site.abbreviation)
+                self._add(marked, as_shown(text, site))
             position = site.end
         self._add(marked, text[position:].lower())
         return marked

@@ -145,6 +145,14 @@ def test_an_added_sense_is_chosen_where_it_fits_and_only_there(tmp_path):
     assert [note.expansions[0].expansion for note in results] == ["community housing fund", "congestive heart failure"]
 
 
+def test_an_added_acronym_leaves_the_word_that_it_spells(tmp_path):
+    path = tmp_path / "ours.csv"
+    path.write_text("abbreviation,expansion\nPAIN,post admission intake nurse\nALL,assisted living lodge\n")
+    expander = Expander(dictionary=path, min_confidence=0)
+    assert not expander.expand("Pain on walking, and pain in all joints").expansions
+    assert expander.expand("Lives in an ALL with carers").expansions[0].expansion == "assisted living lodge"
+
+
 def test_a_row_that_repeats_a_bundled_sense_is_not_lifted(expander, tmp_path):
     path = tmp_path / "ours.csv"
     path.write_text("abbreviation,expansion\nMS,mitral stenosis\n")
