@@ -48,9 +48,9 @@ def test_an_export_loads_back_and_expands_in_the_marked_format(exports, library)
     assert (exported.config, exported.formats) == (bundled.config, bundled.formats)
     assert exported.vocabulary.sentencepiece_model == bundled.vocabulary.sentencepiece_model
     assert {array.dtype for array in exported.weights.values()} == {np.dtype(np.float32)}
-    expected = Expander().expand(NOTE)
+    expected = Expander(float32=True).expand(NOTE)  # by default only the int8 model multiplies in integers
     assert expected.expansions
-    assert Expander(exports[library]).expand(NOTE) == expected
+    assert Expander(exports[library], float32=True).expand(NOTE) == expected
 
 
 @given(st.lists(st.sampled_from([*NOTE.split(), "naïve", "25µg", "≥", "10⁹", "ﬁve", "<5", " ", "\n", "\t"])))
