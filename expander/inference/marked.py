@@ -81,14 +81,15 @@ class _Draft:
         self.candidates: list[Sequence[Candidate]] = [()] * len(self.sites)
         self.written: list[str | None] = [None] * len(self.sites)
         self.first_round, self.saw_everything = True, False
-        self.open = []
+        self.trees: dict[int, Fork] = {}
         for index, site in enumerate(self.sites):
             tree = marked.tree(text, site)
             if isinstance(tree, Fork):
-                self.open.append(index)
+                self.trees[index] = tree
             else:
                 self.candidates[index] = [Candidate(expansion, 1 / len(tree)) for expansion in tree]
                 self.written[index] = tree[0] if len(tree) == 1 else None
+        self.open = list(self.trees)
 
     def queries(self) -> Iterator[Query]:
         if not self.open:
@@ -133,7 +134,5 @@ class _Draft:
         return _FIRST_LOOK if site.entry.also_a_word or len(site.entry.senses) > 1 else _GLANCE
 
     def _search(self, index: int, sentinel: int) -> Search:
-        tree = self.format.tree(self.text, self.sites[index])
-        assert isinstance(tree, Fork)
         beams, embedding = self.format.settings.beams, self.format.runtime.output_embedding
-        self.candidates[index] = yield from search_senses(tree, sentinel, beams, embedding)
+        self.candidates[index] = yield from search_senses(self.trees[index], sentinel, beams, embedding)

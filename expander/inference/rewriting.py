@@ -12,7 +12,7 @@ from expander.dictionary.commonest import commonest_senses
 from expander.dictionary.loading import bundled_dictionary
 from expander.dictionary.senses import Dictionary
 from expander.dictionary.sites import UNLISTED, Site, closed_spans, scan
-from expander.dictionary.words import GRAMMAR_WORDS, is_word
+from expander.dictionary.words import is_word
 from expander.inference.batching import ROW_TOKENS, Query, Search
 from expander.inference.beam_search import Hypothesis, beam_search, plan_for
 from expander.inference.loop import refine
@@ -119,7 +119,7 @@ def _may_be_shorthand(text: str, pair: Pair) -> bool:
     """A model may know forms that the dictionary lacks, but not words, their pieces or lone letters."""
     inside_word = text[pair.start - 1 : pair.start].isalpha() or text[pair.end : pair.end + 1].isalpha()
     form = pair.abbreviation
-    return not (inside_word or is_word(form) or form.lower() in GRAMMAR_WORDS or (len(form) == 1 and form.isalpha()))
+    return not (inside_word or is_word(form) or (len(form) == 1 and form.isalpha()))
 
 
 class _Passage:

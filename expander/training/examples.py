@@ -27,7 +27,7 @@ class Output(NamedTuple):
     prompt: int
     tokens: Sequence[int]
     choices: Sequence[Sequence[int]] = ()
-    """For each token until only one sense is left: the tokens that the senses allow: the right one, END, the rest."""
+    """For each token until only one sense is left, the tokens that the senses allow: the right one, END, the rest."""
 
 
 class Example(NamedTuple):
