@@ -1,5 +1,6 @@
 """What every benchmark measures with and reports in."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -49,7 +50,7 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 def run_command(name: str, *arguments: object) -> tuple[float, float]:
     """Seconds and peak megabytes of one of this environment's commands, start-up and workers included."""
-    command = [str(Path(sys.executable).with_name(name)), *map(str, arguments)]
+    command = [shutil.which(name, path=Path(sys.executable).parent) or name, *map(str, arguments)]
     began, peak = time.perf_counter(), 0
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     # Sampled, since the system's own high-water mark would start at the size of this process.

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Generator, Iterable
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +11,7 @@ import typer
 
 from expander.cli import options
 from expander.errors import InputError
+from expander.inference.settings import MAX_WORKERS
 from expander.records.formats import Format
 
 if TYPE_CHECKING:
@@ -45,6 +47,10 @@ def expand(
     beams: options.BeamsOption = None,
     threshold: options.ThresholdOption = None,
     rounds: options.RoundsOption = None,
+    workers: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=MAX_WORKERS, help="Processes for a long run. Default: to suit the cores."),
+    ] = None,
 ) -> None:
     """Write out the shorthand in notes.
 
@@ -60,7 +66,8 @@ def expand(
     senses = load_dictionary(dictionary, encoding)
     reading = Reading(column, encoding, input_format, lines)
     plan = plan_outputs(_inputs(files, text, column), output, output_format, reading, protected=[dictionary])
-    _run(plan, options.ModelChoice(model, min_confidence, method, rewrite, beams, threshold, rounds).load(senses))
+    choice = options.ModelChoice(model, min_confidence, method, rewrite, beams, threshold, rounds)
+    _run(plan, choice.load(senses), workers)
 
 
 def _inputs(files: list[Path] | None, text: str | None, column: str) -> "list[Input]":
@@ -78,22 +85,24 @@ def _inputs(files: list[Path] | None, text: str | None, column: str) -> "list[In
     return list(files or [STANDARD_STREAM])
 
 
-def _run(plan: "Plan", expander: "Expander") -> None:
+def _run(plan: "Plan", expander: "Expander", workers: int | None) -> None:
     from importlib.metadata import version
 
     from expander.inference.groups import group_notes
     from expander.records.journal import expand_resuming
     from expander.records.runs import run_plan
 
+    expand_many = partial(expander.expand_many, workers=workers)
+
     def report_resume(notes: int) -> None:
         print(f"Resumed: {notes:,} notes were done already.", file=sys.stderr)  # above any bar
 
     def expand_in(texts: Iterable[str], folder: Path | None) -> Iterable["ExpandedNote"]:
         if folder is None:
-            notes = expander.expand_many(texts)
+            notes = expand_many(texts)
         else:
             signature = f"{version('expander')} {expander.signature}"
-            notes = expand_resuming(group_notes(texts), expander.expand_many, signature, folder, report_resume)
+            notes = expand_resuming(group_notes(texts), expand_many, signature, folder, report_resume)
         return stack.enter_context(closing(_with_progress(notes, plan.characters))) if show_progress else notes
 
     # A bar would garble results that go to the same screen.

@@ -1,5 +1,6 @@
 """The network's compiled steps, and the choices that depend on the machine."""
 
+import os
 import re
 from functools import cached_property, partial
 from pathlib import Path
@@ -16,22 +17,38 @@ from expander.t5.model import Model
 from expander.t5.network import T5, Cache, Memory, Pass, Targets
 from expander.t5.weights import build_network
 
+_MOST_USEFUL_PROCESSES = 32  # the one that reads and writes the notes could not keep more busy
+_GPU_BYTES_A_PROCESS = 2 << 30
+
 
 class Runtime:
     """One model on JAX's default device."""
 
     def __init__(self, model: Model, *, float32: bool = False) -> None:
         _keep_compiled_programs()
+        # JAX would take three quarters of a GPU's memory at once, and leave none for other workers.
+        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
         self.on_cpu = on_cpu = jax.default_backend() == "cpu"
         # Without instructions of their own, both are slower than float32.
         self.dtype = jnp.float32 if float32 or (on_cpu and not _cpu_has("avx512_bf16|amx_bf16")) else jnp.bfloat16
         integers = on_cpu and not float32 and model.is_int8 and _cpu_has("avx512_vnni")
         self.products = "int8" if integers else str(np.dtype(self.dtype))
-        self.threads = min(8, usable_cores())
+        self.threads = min(8, usable_cores()) if on_cpu else 2
         self._network = build_network(model.config, model.weights, self.dtype, integers=integers)
         # Flattening a module takes longer than a decoder step, so it is done once.
         self._weights, structure = jax.tree.flatten(self._network)
         self._program = structure, Pass(self.dtype, exact_sums=self.products != "float32")
+
+    def useful_processes(self) -> int:
+        """How many like this one make the most of the machine."""
+        if self.on_cpu:
+            fitting = usable_cores() // 2  # two cores share a process with little loss, at half the memory
+        elif jax.default_backend() == "gpu":
+            each = _GPU_BYTES_A_PROCESS + 2 * sum(array.nbytes for array in self._weights)
+            fitting = min(usable_cores() - 1, jax.local_devices()[0].memory_stats()["bytes_limit"] // each)
+        else:
+            fitting = 1  # a TPU serves one process
+        return max(1, min(fitting, _MOST_USEFUL_PROCESSES))
 
     def encode(self, tokens: np.ndarray, segments: np.ndarray, cache_size: int) -> tuple[Memory, Cache]:
         encoded: tuple[Memory, Cache] = _encode(self._program, cache_size, self._weights, tokens, segments)

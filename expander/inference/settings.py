@@ -9,6 +9,7 @@ from expander.errors import InputError
 
 MAX_BEAMS = 16
 MAX_ROUNDS = 100
+MAX_WORKERS = 256
 
 
 class Method(StrEnum):

@@ -4,18 +4,16 @@ So a resumed run, a run with more workers and a run on more hosts all see the sa
 Nothing here loads JAX: workers start quickly and leave the accelerator alone.
 """
 
-import multiprocessing
-import os
-import signal
-import threading
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from functools import partial
 from itertools import islice
 from random import Random
 
 from expander.dictionary.senses import Dictionary, Sense
 from expander.errors import InputError
+from expander.processes import Workers
 from expander.t5.vocabulary import Vocabulary
 from expander.training.augmentation import Augmenter, join_short
 from expander.training.deck import Deck
@@ -64,15 +62,11 @@ class Feed:
         if not workers:
             yield from (self.batch(*job) for job in jobs)
             return
-        # A fork of a process that runs JAX can deadlock.
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, self._arguments)
-        try:
-            pending: deque[Future[Batch]] = deque(pool.submit(_work, *job) for job in islice(jobs, 2 * workers))
+        with closing(Workers(workers, partial(_batch_maker, *self._arguments))) as pool:
+            pending = deque(pool.submit(*job) for job in islice(jobs, 2 * workers))
             while pending:
-                pending.extend(pool.submit(_work, *job) for job in islice(jobs, 1))
+                pending.extend(pool.submit(*job) for job in islice(jobs, 1))
                 yield pending.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
 
     def _block(self, first_row: int, rows: int, rewrite: bool) -> Batch:
         limits = self._recipe.batches
@@ -95,22 +89,5 @@ class Feed:
                 )
 
 
-_worker_feed: Feed
-
-
-def _start_worker(recipe: Recipe, deck: Deck, pieces: bytes, senses: list[Sense]) -> None:
-    global _worker_feed
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    _worker_feed = Feed(recipe, deck, pieces, senses)
-
-
-def _exit_with_parent() -> None:
-    """A trainer that is killed cannot shut its pool down."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _work(step: int, rewrite: bool, rows: range | None) -> Batch:
-    return _worker_feed.batch(step, rewrite, rows)
+def _batch_maker(recipe: Recipe, deck: Deck, pieces: bytes, senses: list[Sense]) -> Callable[..., Batch]:
+    return Feed(recipe, deck, pieces, senses).batch

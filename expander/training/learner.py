@@ -9,10 +9,11 @@ import optax
 from flax import nnx
 from jax import Array
 
-from expander.t5.model import Model
+from expander.t5.model import Format, Model
 from expander.t5.network import T5, Pass
 from expander.t5.weights import build_network, weights_of
 from expander.training.devices import Layout, gather
+from expander.training.feed import is_rewrite_step
 from expander.training.loss import Tally, compute_logits, compute_loss, dropout, tally
 from expander.training.packing import Batch
 from expander.training.recipe import Optimizer, Recipe
@@ -38,6 +39,7 @@ class Learner:
         self._teacher_graph: nnx.GraphDef[T5] | None
         self._teacher: Any
         self._teacher_graph, self._teacher = self._place(teacher) if teacher else (None, None)
+        self._taught_formats = teacher.formats if teacher else ()
         self._optimizer = _optimizer(recipe.optimizer)
         outline = State(parameters, jax.eval_shape(self._optimizer.init, parameters))
         shardings = layout.shardings(outline)
@@ -48,8 +50,10 @@ class Learner:
     def learn(self, batch: Batch, step: int) -> Array:
         """Start a step on this host's rows. The result is its mean loss, and reading it waits for the step."""
         rate = learning_rate(self._recipe.optimizer, step)
+        kind = Format.REWRITE if is_rewrite_step(step, self._recipe.batches.rewrite_share) else Format.MARKED
+        teacher = self._teacher if kind in self._taught_formats else None
         loss: Array
-        self.state, loss = self._learn(self.state, self._teacher, self._layout.spread_rows(batch), step, rate)
+        self.state, loss = self._learn(self.state, teacher, self._layout.spread_rows(batch), step, rate)
         return loss
 
     def measure(self, batch: Batch, rewrite: bool) -> Tally:
@@ -73,7 +77,7 @@ class Learner:
         recipe = self._recipe
         key = jax.random.fold_in(jax.random.key(recipe.seed), step)
         taught = None
-        if self._teacher_graph is not None:
+        if self._teacher_graph is not None and teacher is not None:
             taught = compute_logits(nnx.merge(self._teacher_graph, teacher), batch, Pass(self._dtype))
 
         def mean_loss(parameters: Any) -> Array:

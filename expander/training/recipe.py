@@ -32,6 +32,7 @@ class Shape(_Table, frozen=True):
 class Start(_Table, frozen=True):
     start: str = "google-t5/t5-small"
     """A hub id, a folder, "bundled" or "random"."""
+    encoder_layers: Count | None = None
     decoder_layers: Count | None = None
     vocabulary: Annotated[int, Meta(ge=200)] | None = None
     """The most SentencePiece pieces to keep, or for a random network to learn."""

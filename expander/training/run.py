@@ -102,8 +102,8 @@ def _load_teacher(recipe: Recipe, student: Model) -> Model | None:
             f"{teacher.name} has other tokens than its student; train both on the same pairs, with the same "
             "`model.vocabulary` and `data` settings"
         )
-    if missing := set(student.formats) - set(teacher.formats):
-        raise InputError(f"{teacher.name} was not trained on the {missing.pop()} format, so it cannot teach it")
+    if set(student.formats).isdisjoint(teacher.formats):
+        raise InputError(f"{teacher.name} was not trained on the {student.formats[0]} format, so it cannot teach it")
     return teacher
 
 

@@ -1,4 +1,4 @@
-"""The model that a run starts from: loaded or random, with fewer decoder layers and tokens if asked."""
+"""The model that a run starts from: loaded or random, with fewer layers and tokens if asked."""
 
 import io
 import re
@@ -25,7 +25,7 @@ from expander.training.recipe import BUNDLED, RANDOM, Recipe
 
 _SAMPLED_PAIRS = 300_000
 _RANDOM_VOCABULARY = 1000
-_DECODER_BLOCK = re.compile(r"decoder\.block\.(\d+)\.")
+_DEPTH = {"encoder": "num_layers", "decoder": "num_decoder_layers"}
 
 
 def load_start(recipe: Recipe, deck: Deck, dictionary: Dictionary) -> Model:
@@ -38,27 +38,28 @@ def load_start(recipe: Recipe, deck: Deck, dictionary: Dictionary) -> Model:
 def trim(model: Model, recipe: Recipe, deck: Deck, dictionary: Dictionary) -> Model:
     """The model at the size that the recipe asks for, in float32."""
     model = replace(model, weights=weights_of(build_network(model.config, model.weights)))
-    if recipe.model.decoder_layers:
-        model = _cut_decoder(model, recipe.model.decoder_layers)
+    for stack, layers in (("encoder", recipe.model.encoder_layers), ("decoder", recipe.model.decoder_layers)):
+        if layers:
+            model = _cut(model, stack, layers)
     if recipe.model.vocabulary and recipe.model.vocabulary < model.vocabulary.piece_count:
         model = _prune(model, _useful_pieces(model.vocabulary, recipe.model.vocabulary, deck, dictionary))
     return model
 
 
-def _cut_decoder(model: Model, layers: int) -> Model:
-    """Keep evenly spaced layers, the first and the last among them."""
-    had = model.config.num_decoder_layers
+def _cut(model: Model, stack: str, layers: int) -> Model:
+    """Keep evenly spaced layers of the encoder or the decoder, the first and the last among them."""
+    had = getattr(model.config, _DEPTH[stack])
     if layers > had:
-        raise InputError(f"`model.decoder_layers` is {layers}, but {model.name} has only {had}")
+        raise InputError(f"`model.{stack}_layers` is {layers}, but {model.name} has only {had}")
     places = {int(old): new for new, old in enumerate(np.linspace(0, had - 1, layers).round())}
     weights = {}
     for name, array in model.weights.items():
-        block = _DECODER_BLOCK.match(name)
+        block = re.match(rf"{stack}\.block\.(\d+)\.", name)
         if block is None:
             weights[name] = array
         elif int(block[1]) in places:
-            weights[f"decoder.block.{places[int(block[1])]}.{name[block.end() :]}"] = array
-    return replace(model, weights=weights, config=msgspec.structs.replace(model.config, num_decoder_layers=layers))
+            weights[f"{stack}.block.{places[int(block[1])]}.{name[block.end() :]}"] = array
+    return replace(model, weights=weights, config=msgspec.structs.replace(model.config, **{_DEPTH[stack]: layers}))
 
 
 def _useful_pieces(vocabulary: Vocabulary, most: int, deck: Deck, dictionary: Dictionary) -> list[int]:
