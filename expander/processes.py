@@ -1,5 +1,6 @@
 """Worker processes that each build one function, and then call it on whatever they are sent."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -49,6 +50,7 @@ def _start(builders: "Queue[Builder[Any]]", lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_when_cut, args=(lifeline,), daemon=True).start()
     _function = builders.get()()
+    gc.freeze()  # or every full collection would walk through all that was built
 
 
 def _exit_when_cut(lifeline: Connection) -> None:

@@ -1,6 +1,5 @@
 """Spreading a long run over processes, since Python's share of the work runs on one core in each."""
 
-import gc
 import os
 import threading
 import warnings
@@ -72,5 +71,4 @@ class _Team:
 def _build(load: Callable[[], ExpandGroup], cores: int) -> Callable[[list[str]], bytes]:
     os.environ[SHARE_VARIABLE] = str(cores)
     expand = load()
-    gc.freeze()
     return lambda texts: msgspec.msgpack.encode(expand(texts))  # several times quicker than pickling

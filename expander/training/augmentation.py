@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from random import Random
 
+from msgspec.structs import replace
+
 from expander.dictionary.plurals import pluralize
 from expander.dictionary.senses import Dictionary
 from expander.dictionary.words import GRAMMAR_WORDS
@@ -65,7 +67,7 @@ class Augmenter:
         text, expansion = rng.choice(options)
         entry = self._dictionary.lookup(text)
         if piece.invented or (entry and expansion in entry.expansions):
-            return piece._replace(text=text, expansion=expansion)
+            return replace(piece, text=text, expansion=expansion)
         return piece
 
 
@@ -138,7 +140,7 @@ def _could_be_glued(before: Piece, after: Piece) -> bool:
 
 
 def _lower(pieces: list[Piece], _: Random) -> list[Piece]:
-    return [Piece(piece.text.lower(), *piece[1:]) for piece in pieces]
+    return [replace(piece, text=piece.text.lower()) for piece in pieces]
 
 
 def _shout(pieces: list[Piece], _: Random) -> list[Piece]:
@@ -146,7 +148,7 @@ def _shout(pieces: list[Piece], _: Random) -> list[Piece]:
     return [
         Piece(piece.text.upper(), LEAVE)
         if piece.text in GRAMMAR_WORDS and is_plain_word(pieces, index)
-        else Piece(piece.text.upper(), *piece[1:])
+        else replace(piece, text=piece.text.upper())
         for index, piece in enumerate(pieces)
     ]
 

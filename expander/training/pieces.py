@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from expander.records.note import Expansion, Note
 
 _WORD_OR_GAP = re.compile(r"\s+|\S+")
 
 
-class Piece(NamedTuple):
+class Piece(Struct, frozen=True, gc=False):
     text: str
     expansion: str | None = None
     """None outside spans."""
@@ -37,10 +38,11 @@ def join(pieces: Iterable[Piece]) -> tuple[Note, list[Expansion]]:
     """The note, and those of its spans that are invented."""
     texts, spans, invented = [], [], []
     position = 0
-    for text, expansion, optional, is_invented in pieces:
-        if expansion is not None:
-            spans.append(Expansion(position, position + len(text), text, expansion, optional=optional))
-            if is_invented:
+    for piece in pieces:
+        text = piece.text
+        if piece.expansion is not None:
+            spans.append(Expansion(position, position + len(text), text, piece.expansion, optional=piece.optional))
+            if piece.invented:
                 invented.append(spans[-1])
         texts.append(text)
         position += len(text)
