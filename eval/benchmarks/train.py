@@ -15,6 +15,7 @@ import torch
 from transformers import T5ForConditionalGeneration
 
 from eval.benchmarks.timing import Inputs, Timing, run_command
+from expander import Expander
 from expander.adaptation.pairs import make_pairs
 from expander.dictionary.loading import bundled_dictionary
 from expander.records.sources import list_files, read_texts
@@ -39,7 +40,7 @@ def run(inputs: Inputs) -> Iterator[Timing]:
     recipe = Recipe(batches=Batches(rows=rows), loss=Loss(contrast=0))
     model, dictionary, data = load_model(), bundled_dictionary(), inputs.scratch / "training_pairs"
     texts = (text[:5000] for file in list_files(inputs.corpus) for text in islice(read_texts(file), 20))
-    make_pairs(texts, dictionary, data)
+    make_pairs(texts, Expander(), data)
     deck = lay_out(data, TRAIN, recipe.data, inputs.scratch / "training_deck")
     feed = Feed(recipe, deck, model.vocabulary.sentencepiece_model, list(dictionary))
 
