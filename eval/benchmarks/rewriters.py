@@ -76,7 +76,7 @@ def _transformers(folder: Path) -> Engine:
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=torch.bfloat16)
-    model.to(torch.accelerator.current_accelerator() or "cpu")
+    model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
 
     def generate(texts: list[str]) -> list[list[tuple[str, float]]]:
         result = model.generate(
