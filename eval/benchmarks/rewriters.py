@@ -84,7 +84,7 @@ def _transformers(folder: Path) -> Engine:
             num_beams=2,
             num_return_sequences=2,
             length_penalty=0.0,
-            max_new_tokens=192,
+            max_length=192,
             return_dict_in_generate=True,
             output_scores=True,
         )

@@ -1,6 +1,7 @@
 """The two halves of `expander adapt`, which write into one private folder."""
 
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 from pathlib import Path
 
 from expander.adaptation.pairs import make_pairs
@@ -40,15 +41,15 @@ def fine_tune(
     from expander.training.run import train
 
     _prepare(output)
-    parent = load_model(model)
-    formats = parent.formats
+    formats, int8 = attrgetter("formats", "is_int8")(load_model(model))
     data = output / RUN_FOLDER / "pairs"
     reader = Expander(model, dictionary=dictionary, rewrite=Format.MARKED not in formats, min_confidence=_SURE)
     pairs = make_pairs(notes(), reader, data).size(TRAIN)
+    del reader  # training needs its memory
     steps = steps or min(_MOST_STEPS, 1 + pairs // _PAIRS_A_STEP)
     rewrite_share = 1.0 if Format.MARKED not in formats else 0.03 if Format.REWRITE in formats else 0.0
     recipe = recipes.Recipe(
-        model=recipes.Start(model or recipes.BUNDLED, int8=parent.is_int8),
+        model=recipes.Start(model or recipes.BUNDLED, int8=int8),
         data=recipes.Data(str(dictionary or ""), favoured_senses=str(dictionary or "")),
         # The notes have the right style as they are.
         augmentation=recipes.Augmentation(thin=0.2, telegraphic=0.1, capitals=0.03, lower_case=0.1, invent=0.2),

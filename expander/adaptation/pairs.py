@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from expander.dictionary.senses import Dictionary
 from expander.errors import InputError
 from expander.records.note import LEAVE, ExpandedNote, Expansion, Note
-from expander.substitution.labelling import leave_other_sites
+from expander.substitution.labelling import leave_other_sites, outside_spans
 from expander.substitution.long_forms import LongForms
 from expander.substitution.pairs import MANIFEST_NAME, TRAIN, VALIDATION, Credit, Manifest, Pair, write_pairs
 from expander.substitution.snippets import cut_snippets, write_out_definitions
@@ -58,11 +58,7 @@ def _with_own_shorthand(shortened: Note, read: ExpandedNote, dictionary: Diction
     """
     unsure = (Expansion(site.start, site.end, site.abbreviation, LEAVE, optional=True) for site in read.uncertain)
     sure = (Expansion(span.start, span.end, span.abbreviation, span.expansion) for span in read.expansions)
-    own = [
-        span
-        for span in (*sure, *unsure)
-        if not any(span.start < made.end and made.start < span.end for made in shortened.expansions)
-    ]
+    own = outside_spans(shortened, (*sure, *unsure))
     return leave_other_sites(Note(shortened.text, (*shortened.expansions, *own)), dictionary)
 
 

@@ -5,13 +5,16 @@ worse. So a site is "leave it" or known only where that is plain, and otherwise 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
+from typing import TypeVar
 
 from expander.dictionary.senses import Dictionary, Sense, fold
 from expander.dictionary.sites import Site, find_sites
 from expander.records.note import LEAVE, Expansion, Note
 from expander.records.sentences import starts_sentence
+
+Place = TypeVar("Place", Site, Expansion)
 
 _SHORT_WORDS = re.compile("[Bb]y|[Gg]o|[Hh]i|[Mm]y|[Oo][fh]|[Tt]o|[Uu][mps]|[Ww]e")
 # The dictionary calls these words too, but in prose they are as likely to be shorthand.
@@ -51,11 +54,16 @@ def is_unit(expansion: str) -> bool:
     return _UNIT.search(expansion) is not None
 
 
-def _unlabelled(note: Note, dictionary: Dictionary) -> Iterator[Site]:
+def outside_spans(note: Note, places: Iterable[Place]) -> Iterator[Place]:
+    """Those that overlap none of the note's spans."""
     taken = bytearray(len(note.text))
     for span in note.expansions:
         taken[span.start : span.end] = b"\1" * (span.end - span.start)
-    return (site for site in find_sites(note.text, dictionary) if taken.find(1, site.start, site.end) < 0)
+    return (place for place in places if taken.find(1, place.start, place.end) < 0)
+
+
+def _unlabelled(note: Note, dictionary: Dictionary) -> Iterator[Site]:
+    return outside_spans(note, find_sites(note.text, dictionary))
 
 
 def _with_spans(note: Note, spans: list[Expansion]) -> Note:

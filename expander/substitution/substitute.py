@@ -6,7 +6,7 @@ from random import Random
 from msgspec import Struct
 
 from expander.records.note import Expansion, Note
-from expander.substitution.labelling import is_unit, label_sites
+from expander.substitution.labelling import is_unit
 from expander.substitution.long_forms import LongForms, Shortening
 
 
@@ -17,28 +17,21 @@ class Substitution(Struct, frozen=True):
     """A lower chance for some senses, by their place in `LongForms.senses`."""
     required: Mapping[int, int] = {}
     """Long forms that are always shortened, each with a place among its `LongForms.shortenings`."""
-    label_known: bool = True
-    """Whether an abbreviation that is in the text already, and has one sense, is taken to have it."""
 
 
 DENSE = Substitution()
 _JOINED_UNITS = 0.3  # "5mg" for "5 mg"
 
 
-def substitute(text: str, long_forms: LongForms, rng: Random, options: Substitution = DENSE) -> Note:
-    """Shorten long forms, and give every site of the result a span.
+def shorten(text: str, long_forms: LongForms, rng: Random, options: Substitution = DENSE) -> Note:
+    """Shorten long forms. The result has spans for these substitutions only.
 
     >>> from expander.dictionary.senses import Dictionary, Sense
     >>> forms = LongForms(Dictionary([Sense("CP", "chest pain")]))
-    >>> note = substitute("No chest pain.", forms, Random(0), Substitution(rate=1))
+    >>> note = shorten("No chest pain.", forms, Random(0), Substitution(rate=1))
     >>> note.text, note.expansions[0].expansion
     ('No CP.', 'chest pain')
     """
-    return label_sites(shorten(text, long_forms, rng, options), long_forms.dictionary, options.label_known)
-
-
-def shorten(text: str, long_forms: LongForms, rng: Random, options: Substitution = DENSE) -> Note:
-    """Shorten long forms. The result has spans for these substitutions only."""
     return shorten_found(text, long_forms.find(text), long_forms, rng, options)
 
 

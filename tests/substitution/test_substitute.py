@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from expander.dictionary.senses import Dictionary, Sense
 from expander.dictionary.sites import find_sites
 from expander.records.markup import parse_markup
+from expander.records.note import Note
 from expander.records.splice import splice
-from expander.substitution.labelling import leave_other_sites
+from expander.substitution.labelling import label_sites, leave_other_sites
 from expander.substitution.long_forms import LongForms
-from expander.substitution.substitute import Substitution, shorten, substitute
+from expander.substitution.substitute import Substitution, shorten
 
 DICTIONARY = Dictionary(
     [
@@ -104,11 +105,11 @@ def test_a_unit_is_sometimes_joined_to_its_number():
     ],
 )
 def test_labels_the_sites_that_were_there(text, expected):
-    assert labels(substitute(text, FORMS, Random(0), Substitution(rate=0))) == expected
+    assert labels(label_sites(Note(text), DICTIONARY)) == expected
 
 
 def test_text_that_is_not_medical_has_no_known_sites():
-    assert labels(substitute("the UTI fund", FORMS, Random(0), Substitution(label_known=False))) == {"UTI": "?"}
+    assert labels(label_sites(Note("the UTI fund"), DICTIONARY, label_known=False)) == {"UTI": "?"}
 
 
 def test_unmarked_sites_of_a_marked_note_are_left():
@@ -127,7 +128,7 @@ def test_writing_the_spans_out_gives_the_text_back(words, seed, rate):
 
 @given(st.lists(st.sampled_from(WORDS) | st.text(max_size=4), max_size=12), st.sampled_from(["", " ", "-"]))
 def test_spans_are_in_order_and_meet_every_site(words, gap):
-    note = substitute(gap.join(words), FORMS, Random(0))
+    note = label_sites(shorten(gap.join(words), FORMS, Random(0)), DICTIONARY)
     assert all(note.text[span.start : span.end] == span.abbreviation for span in note.expansions)
     assert all(left.end <= right.start for left, right in pairwise(note.expansions))
     for site in find_sites(note.text, DICTIONARY):

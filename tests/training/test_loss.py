@@ -8,15 +8,17 @@ from msgspec import structs
 
 from expander.dictionary.senses import Dictionary, Sense
 from expander.t5.config import T5Config
-from expander.t5.model import load_model
+from expander.t5.model import Format, load_model
 from expander.t5.network import Pass, random_t5
 from expander.t5.products import product
 from expander.t5.weights import check_weights, weights_of
 from expander.training.deck import lay_out
+from expander.training.devices import Layout
 from expander.training.examples import Example, Output
+from expander.training.learner import Learner
 from expander.training.loss import compute_logits, compute_loss, dropout, tally
 from expander.training.packing import pack
-from expander.training.recipe import Data, Loss, Recipe, Start
+from expander.training.recipe import Batches, Data, Loss, Recipe, Start
 from expander.training.start import trim
 
 CONFIG = T5Config(vocab_size=20, d_model=8, d_kv=4, d_ff=8, num_heads=2, num_layers=1, num_decoder_layers=1)
@@ -86,15 +88,19 @@ def test_dropout_keeps_the_mean_and_draws_afresh():
 def test_trimming_keeps_the_outer_layers_and_each_kept_tokens_row(data, tmp_path):
     bundled = load_model()
     config = structs.replace(
-        CONFIG, vocab_size=len(bundled.vocabulary) + 28, num_decoder_layers=3, tie_word_embeddings=False
+        CONFIG, vocab_size=len(bundled.vocabulary) + 28, num_layers=4, num_decoder_layers=3, tie_word_embeddings=False
     )
     whole = replace(bundled, config=config, weights=weights_of(random_t5(config, 0)))
-    recipe, deck = Recipe(model=Start(decoder_layers=2, vocabulary=300)), lay_out(data, "train", Data(), tmp_path / "d")
+    recipe = Recipe(model=Start(encoder_layers=2, decoder_layers=2, vocabulary=300))
+    deck = lay_out(data, "train", Data(), tmp_path / "d")
     small = trim(whole, recipe, deck, Dictionary([Sense("CXR", "chest radiograph")]))
     check_weights(small.config, small.weights)
     assert small.config.vocab_size == len(small.vocabulary) <= 400
     query = "decoder.block.%d.layer.0.SelfAttention.q.weight"
     np.testing.assert_array_equal(small.weights[query % 1], whole.weights[query % 2])
+    query = query.replace("decoder", "encoder")
+    np.testing.assert_array_equal(small.weights[query % 1], whole.weights[query % 3])
+    assert query % 2 not in small.weights
     for name in ("shared.weight", "lm_head.weight"):
         old, new = (
             each.weights[name][[*each.vocabulary.encode("chest radiograph sessions"), each.vocabulary.sentinel(3)]]
@@ -102,3 +108,17 @@ def test_trimming_keeps_the_outer_layers_and_each_kept_tokens_row(data, tmp_path
         )
         np.testing.assert_array_equal(old, new)
     assert small.vocabulary.decode(small.vocabulary.encode("unseen zygoma")) == "unseen zygoma"
+
+
+def test_a_teacher_takes_part_only_in_the_formats_that_it_knows():
+    student, teacher = (
+        replace(load_model(), config=CONFIG, weights=weights_of(random_t5(CONFIG, seed)), formats=(Format.MARKED,))
+        for seed in (0, 1)
+    )
+    recipe = Recipe(batches=Batches(rows=1, rewrite_share=0.5))
+
+    def loss(step, *teachers):
+        return float(Learner(student, recipe, Layout.over_all_devices(1, 1), *teachers).learn(ONE_SITE, step))
+
+    assert loss(0, teacher) != loss(0)
+    assert loss(1, teacher) == loss(1)
