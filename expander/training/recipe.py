@@ -36,6 +36,8 @@ class Start(_Table, frozen=True):
     decoder_layers: Count | None = None
     vocabulary: Annotated[int, Meta(ge=200)] | None = None
     """The most SentencePiece pieces to keep, or for a random network to learn."""
+    short_form_pieces: Annotated[int, Meta(ge=0, le=100_000)] = 0
+    """How many pieces to add, for the short forms that cost the pairs the most tokens."""
     shape: Shape = Shape()
     int8: bool = False
 

@@ -100,7 +100,7 @@ def _load_teacher(recipe: Recipe, student: Model) -> Model | None:
     ):
         raise InputError(
             f"{teacher.name} has other tokens than its student; train both on the same pairs, with the same "
-            "`model.vocabulary` and `data` settings"
+            "`model.vocabulary`, `model.short_form_pieces` and `data` settings"
         )
     if set(student.formats).isdisjoint(teacher.formats):
         raise InputError(f"{teacher.name} was not trained on the {student.formats[0]} format, so it cannot teach it")

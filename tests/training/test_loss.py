@@ -8,7 +8,7 @@ from msgspec import structs
 
 from expander.dictionary.senses import Dictionary, Sense
 from expander.t5.config import T5Config
-from expander.t5.model import Format, load_model
+from expander.t5.model import Format, Model, load_model
 from expander.t5.network import Pass, random_t5
 from expander.t5.products import product
 from expander.t5.weights import check_weights, weights_of
@@ -122,3 +122,19 @@ def test_a_teacher_takes_part_only_in_the_formats_that_it_knows():
 
     assert loss(0, teacher) != loss(0)
     assert loss(1, teacher) == loss(1)
+
+
+def test_short_forms_become_single_tokens_and_other_words_keep_theirs(data, tmp_path):
+    vocabulary = load_model("google-t5/t5-small").vocabulary
+    config = structs.replace(CONFIG, vocab_size=len(vocabulary))
+    old = Model("old", config, weights_of(random_t5(config, 0)), vocabulary, ())
+    deck = lay_out(data, "train", Data(), tmp_path / "deck")
+    new = trim(old, Recipe(model=Start(short_form_pieces=50)), deck, Dictionary([]))
+    check_weights(new.config, new.weights)
+    assert (len(old.vocabulary.encode("pt")), len(new.vocabulary.encode("pt"))) == (3, 1)
+    assert new.vocabulary.decode(new.vocabulary.encode("the pt has ptosis")) == "the pt has ptosis"
+    before, after = (
+        each.weights["shared.weight"][[*each.vocabulary.encode("an apt lethargic cat"), each.vocabulary.sentinel(3)]]
+        for each in (old, new)
+    )
+    np.testing.assert_array_equal(before, after)
