@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 from collections.abc import Callable
@@ -12,19 +13,18 @@ from multiprocessing.queues import Queue
 from typing import Any, Generic, TypeVar
 
 Result = TypeVar("Result")
-Builder = Callable[[], Callable[..., Result]]
 
 
 class Workers(Generic[Result]):
     """`build` must be picklable. A process starts when there is a call that no idle one can take."""
 
-    def __init__(self, count: int, build: Builder[Result]) -> None:
+    def __init__(self, count: int, build: Callable[[], Callable[..., Result]]) -> None:
         context = multiprocessing.get_context("spawn")  # a fork of a process that runs JAX can deadlock
         # As an argument, a large builder would hold up each start until the process before had read it.
         self._builders = context.Queue()
         self._builders.cancel_join_thread()
-        for _ in range(count):
-            self._builders.put(build)
+        for pickled in [pickle.dumps(build)] * count:
+            self._builders.put(pickled)
         watched, self._lifeline = context.Pipe(duplex=False)
         self._pool = ProcessPoolExecutor(count, context, _start, (self._builders, watched))
 
@@ -45,11 +45,11 @@ class Workers(Generic[Result]):
 _function: Callable[..., Any]
 
 
-def _start(builders: "Queue[Builder[Any]]", lifeline: Connection) -> None:
+def _start(builders: "Queue[bytes]", lifeline: Connection) -> None:
     global _function
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_when_cut, args=(lifeline,), daemon=True).start()
-    _function = builders.get()()
+    _function = pickle.loads(builders.get())()
     gc.freeze()  # or every full collection would walk through all that was built
 
 
