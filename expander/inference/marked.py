@@ -15,7 +15,7 @@ from expander.inference.runtime import Runtime
 from expander.inference.sense_search import PLAN, Fork, search_senses, sense_tree
 from expander.inference.settings import Method, Settings
 from expander.inference.verdicts import Verdict
-from expander.inference.windows import cut_windows
+from expander.inference.windows import Need, cut_windows
 from expander.records.note import LEAVE, Candidate
 from expander.t5.vocabulary import END
 
@@ -26,7 +26,7 @@ _FIRST_LOOK = 10
 _SECOND_LOOK = 32
 _SITE_TOKENS = 4
 # Training text has every such form as a word more often than notes do, so "leave it" is a little too likely.
-_WORD_BIAS = -1.0
+_WORD_BIAS = -1.5
 
 
 class MarkedFormat:
@@ -98,15 +98,14 @@ class _Draft:
         marked = marker.mark(self.text, self.sites, self.written)
         unwritten = (index for index, written in enumerate(self.written) if not written)
         place_of = dict(zip(unwritten, marked.marks, strict=True))
-        places = [place_of[index] for index in self.open]
         needs = []
-        for index, place in zip(self.open, places, strict=True):
-            reach = self._reach(self.sites[index])
-            needs.append((max(0, place - reach), min(len(marked.tokens), place + _SITE_TOKENS + reach)))
-        self.saw_everything = all(need == (0, len(marked.tokens)) for need in needs)
-        for window in cut_windows(needs):
-            tokens = marker.number(marked.tokens[window.start : window.end])
-            yield Query(tokens, [self._search(self.open[n], tokens[places[n] - window.start]) for n in window.owned])
+        for index in self.open:
+            place, reach = place_of[index], self._reach(self.sites[index])
+            needs.append(Need(max(0, place - reach), place, min(len(marked.tokens), place + _SITE_TOKENS + reach)))
+        self.saw_everything = all(need.end - need.start == len(marked.tokens) for need in needs)
+        for start, end, owned in cut_windows(needs, marked.marks):
+            tokens = marker.number(marked.tokens[start:end])
+            yield Query(tokens, [self._search(self.open[n], tokens[needs[n].place - start]) for n in owned])
 
     def revise(self) -> bool:
         settings = self.format.settings

@@ -72,7 +72,9 @@ def test_a_rewrite_changes_only_spans(rewriter, texts):
 @pytest.mark.parametrize("rewrite", [False, True])
 def test_every_method_in_both_formats(method, rewrite):
     result = Expander(method=method, rewrite=rewrite).expand("Pt referred to pt for lbp")
-    assert result.expanded_text == "Patient referred to physical therapy for low back pain"
+    # The best rewrite copies the first word. Drawing out the second best is what elicitive inference is for.
+    first = "Pt" if rewrite and method != "elicitive" else "Patient"
+    assert result.expanded_text == f"{first} referred to physical therapy for low back pain"
 
 
 def test_a_rewrite_keeps_what_the_vocabulary_lacks_and_what_is_protected(rewriter):

@@ -4,18 +4,27 @@ from hypothesis import strategies as st
 from expander.inference.batching import ROW_TOKENS, Query, pack
 from expander.inference.groups import group_notes
 from expander.inference.verdicts import pool_inflections
-from expander.inference.windows import cut_windows
+from expander.inference.windows import TRUSTED_SENTINELS, Need, cut_windows
 from expander.records.note import Candidate
 
 
 @given(st.dictionaries(st.integers(0, 999), st.sampled_from([4, 12, 32])))
 def test_each_need_lies_whole_in_the_one_window_that_owns_it(reaches):
-    needs = [(max(0, place - reach), place + reach) for place, reach in sorted(reaches.items())]
-    windows = list(cut_windows(needs))
+    needs = [Need(max(0, place - reach), place, place + reach) for place, reach in sorted(reaches.items())]
+    windows = list(cut_windows(needs, sorted(reaches)))
     assert [index for window in windows for index in window.owned] == list(range(len(needs)))
     for window in windows:
         assert window.end - window.start < ROW_TOKENS
-        assert all(window.start <= needs[index][0] and needs[index][1] <= window.end for index in window.owned)
+        assert all(window.start <= needs[index].start and needs[index].end <= window.end for index in window.owned)
+
+
+@given(st.integers(2, 5), st.lists(st.sampled_from([None, 3, 10, 32]), min_size=40, max_size=120))
+def test_no_site_is_asked_about_under_a_late_sentinel(gap, reaches):
+    marks = range(0, gap * len(reaches), gap)
+    needs = [Need(max(0, at - reach), at, at + reach) for at, reach in zip(marks, reaches, strict=True) if reach]
+    for window in cut_windows(needs, marks):
+        last = needs[window.owned[-1]].place
+        assert sum(window.start <= mark <= last for mark in marks) <= TRUSTED_SENTINELS
 
 
 @given(st.lists(st.integers(1, ROW_TOKENS), max_size=80))
