@@ -13,6 +13,7 @@ from expander.errors import InputError
 from expander.records.outputs import atomic_output
 from expander.training.folder import RUN_FOLDER
 from expander.training.learner import State
+from expander.training.recipe import BUNDLED
 
 FORMAT_VERSION = 1
 
@@ -46,7 +47,10 @@ class Checkpoints:
             stored = self._manager.restore(step, args=ocp.args.Composite(**parts))
         except (ValueError, KeyError, OSError):
             folder = self._manager.directory / str(step)
-            raise InputError(f"{folder} is damaged; delete it to go on from the checkpoint before") from None
+            raise InputError(
+                f"{folder} does not fit this network. If the run began from an earlier release's bundled model, pass "
+                "that one as --model. Otherwise it is damaged; delete it to go on from the checkpoint before"
+            ) from None
         return stored["state"], msgspec.convert(stored["history"], History)
 
 
@@ -70,6 +74,9 @@ def _refuse_changes(path: Path, identity: dict[str, Any]) -> None:
         earlier = msgspec.json.decode(path.read_bytes(), type=dict)
     except msgspec.DecodeError as error:
         raise InputError(f"{path} is damaged: {error}") from None
+    # An upgrade may have replaced the bundled model. The weights are in the checkpoint, so any with its tokens will do.
+    if earlier.get("starting model") == BUNDLED:
+        del earlier["starting model"]
     # A setting that is newer than the run is not in its record.
     if changed := [name for name in identity if earlier.get(name, identity[name]) != identity[name]]:
         raise InputError(

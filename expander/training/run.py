@@ -124,6 +124,7 @@ def _identity(recipe: Recipe, deck: Deck, parent: Model, teacher: Model | None) 
         "seed": recipe.seed,
         "pairs": pairs.hexdigest(),
         "starting model": BUNDLED if recipe.model.start == BUNDLED else parent.digest,
+        "starting model's vocabulary": hashlib.sha256(parent.vocabulary.sentencepiece_model).hexdigest(),
         "data.dictionary": table and hashlib.sha256(Path(table).read_bytes()).hexdigest(),
         "loss.teacher": teacher and teacher.digest,
     }

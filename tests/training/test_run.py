@@ -16,11 +16,14 @@ from typer.testing import CliRunner
 
 from expander import Expander
 from expander.cli.main import app
+from expander.dictionary.senses import Dictionary
 from expander.errors import InputError
-from expander.t5.model import Format, load_model
+from expander.t5.model import Format, load_model, save_model
+from expander.training.deck import lay_out
 from expander.training.folder import claim
-from expander.training.recipe import Card, Loss, Start, load_recipe
+from expander.training.recipe import Card, Data, Loss, Start, load_recipe
 from expander.training.run import train
+from expander.training.tokens import prune
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 COMMANDS = Path(sys.executable).parent
@@ -191,3 +194,24 @@ def test_the_card_of_a_distilled_descendant(recipe, data, trained, tmp_path):
 def test_shipped_recipes_are_valid(path):
     favoured = load_recipe(path).data.favoured_senses
     assert not favoured or Path(favoured).is_file()
+
+
+@pytest.mark.parametrize("recorded", [True, False], ids=["vocabulary recorded", "vocabulary not recorded"])
+def test_a_run_outlives_a_bundled_model_with_other_tokens(recipe, data, trained, tmp_path, monkeypatch, recorded):
+    output, upgrade = tmp_path / "run", tmp_path / "upgrade"
+    from_bundled = replace(recipe, model=Start("bundled"), optimizer=replace(recipe.optimizer, steps=2))
+    monkeypatch.setattr("expander.t5.model.BUNDLED", trained)
+    train(from_bundled, data, output)
+    digest = load_model(output).digest
+    if not recorded:
+        path = output / "training" / "run.json"
+        path.write_text(json.dumps({k: v for k, v in json.loads(path.read_text()).items() if "'s vocab" not in k}))
+
+    upgrade.mkdir()
+    deck = lay_out(data, "train", Data(), tmp_path / "deck")
+    save_model(prune(load_model(trained), 100, deck, Dictionary([])), upgrade)
+    monkeypatch.setattr("expander.t5.model.BUNDLED", upgrade)
+    with pytest.raises(InputError, match="starting model's vocabulary" if recorded else "pass that one as --model"):
+        train(from_bundled, data, output, finish=True)
+    train(replace(from_bundled, model=Start(str(trained))), data, output, finish=True)
+    assert load_model(output).digest == digest
