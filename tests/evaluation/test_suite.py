@@ -34,7 +34,7 @@ def test_the_bundled_model_keeps_its_score(suite):
     assert not gate_failures(result, MIN_TOTAL_ACCURACY, MAX_WRONG_RATE), as_text(result, with_errors=True)
 
 
-@pytest.mark.parametrize(("name", "least"), [("added.txt", 0.78), ("usual.txt", 0.92)])
+@pytest.mark.parametrize(("name", "least"), [("added.txt", 0.82), ("usual.txt", 0.96)])
 def test_senses_that_were_never_trained_on_are_told_from_the_bundled_ones(name, least):
     from expander import Expander
 
